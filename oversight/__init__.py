@@ -1,0 +1,1 @@
+"""Review what an agent writes to its memory before it is reused."""

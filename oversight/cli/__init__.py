@@ -1,0 +1,23 @@
+"""The `oversight` command. Each command imports what it needs when it runs, so that start-up stays quick."""
+
+import os
+import sys
+
+from oversight.errors import OversightError
+
+
+def main() -> None:
+    from oversight.cli.app import app
+    from oversight.cli.output import say
+
+    try:
+        app(prog_name="oversight")
+    except BrokenPipeError:
+        # Python flushes stdout once more as it exits, which would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OversightError as error:
+        say(f"error: {error}")
+        sys.exit(2)
+    except OSError as error:
+        say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        sys.exit(2)

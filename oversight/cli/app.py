@@ -1,0 +1,38 @@
+"""The command tree. Each module contributes a Typer named `commands`."""
+
+from importlib import import_module
+from importlib.metadata import entry_points, version
+from typing import Annotated
+
+import typer
+
+from oversight.cli.output import say
+
+_MODULES: list[str] = [
+]
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(version("memory-oversight"))
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Review what an agent writes to its memory before it is reused. Start with `oversight demo`."""
+
+
+for _module in _MODULES:
+    app.add_typer(import_module(f"oversight.cli.{_module}").commands)
+for _plugin in entry_points(group="oversight.commands"):
+    try:
+        app.add_typer(_plugin.load())
+    except Exception as error:  # noqa: BLE001 - a broken plug-in must not stop a reviewer from revoking
+        say(f"warning: the commands of {_plugin.name} could not be loaded: {error}")

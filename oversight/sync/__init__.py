@@ -1,0 +1,1 @@
+"""Moving lessons between files and the store."""

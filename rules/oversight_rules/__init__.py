@@ -1,0 +1,1 @@
+"""The bundled rules, vocabularies and environment specs."""

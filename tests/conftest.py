@@ -1,0 +1,46 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Other people's banks and results, which are not part of the project."""
+    folder = os.environ.get("OVERSIGHT_SHARED")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("OVERSIGHT_SHARED does not name the folder of real banks and results")
+    return Path(folder)
+
+
+@pytest.fixture(autouse=True)
+def _own_home(tmp_path_factory, monkeypatch):
+    """No test reads or writes the user's own store or settings."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("OVERSIGHT_DB", str(home / "store.db"))
+    monkeypatch.setenv("OVERSIGHT_REVIEWER", "reviewer")
+    for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def cli():
+    """Run the real command in its own process and check its exit status. `.rows` holds the output of `--json`."""
+
+    def run(*arguments, status=0, **options):
+        command = [sys.executable, "-m", "oversight", *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL, **options)
+        assert "Traceback" not in done.stderr, done.stderr
+        assert done.returncode == status, done.stderr
+        done.rows = [json.loads(line) for line in done.stdout.split("\n") if line] if "--json" in command else None
+        return done
+
+    return run

@@ -1,0 +1,134 @@
+"""Running every rule over lessons."""
+
+import hashlib
+import json
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+from importlib.metadata import EntryPoint, entry_points
+from importlib.util import find_spec
+from pathlib import Path
+
+from oversight.errors import InputError
+from oversight.flagging.environment import Environment
+from oversight.flagging.lesson import Lesson
+from oversight.flagging.rule import Rule
+from oversight.flagging.secrets import mask
+from oversight.flagging.toml_file import read_text
+from oversight.model import Entry, Flag, Progress
+
+_SEVERITIES = {"high": 0, "medium": 1, "low": 2}
+_MAX_FLAGS_PER_RULE = 20
+
+
+class Checker:
+    """The installed rules and a user's own, set up for one environment. It can be shared between threads."""
+
+    def __init__(
+        self,
+        environment: Environment | None = None,
+        *,
+        disabled: Collection[str] = (),
+        rule_files: Mapping[str, str] | None = None,
+    ) -> None:
+        self.environment = environment
+        self._disabled = frozenset(disabled)
+        self._rule_files = dict(rule_files or {})
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for two checkers only if they have the same spec, rules and switches."""
+        spec = self.environment.model_dump() if self.environment else None
+        parts = [spec, sorted(self._disabled), sorted(self._rule_files.items()), _code_digest()]
+        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+
+    @property
+    def rule_names(self) -> list[str]:
+        """The rules that are switched on."""
+        return [rule.name for rule in self.rules]
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        return [self._plug_in(point) for point in _installed() if point.name not in self._disabled]
+
+    def check(self, entry: Entry) -> list[Flag]:
+        """The lesson's flags, gravest first."""
+        lesson = Lesson(entry)
+        flags: list[Flag] = []
+        for rule in self.rules:
+            try:
+                for number, flag in enumerate(rule.check(lesson), 1):
+                    flags.append(_fit_to_show(flag, entry.text))
+                    if number == _MAX_FLAGS_PER_RULE:
+                        break
+            except (Exception, SystemExit) as error:  # noqa: BLE001 - an unchecked lesson must not look clean
+                flags.append(_fit_to_show(_failure(rule.name, "failed on this lesson", error), entry.text))
+        return sorted(flags, key=lambda flag: (_SEVERITIES[flag.severity], flag.start))
+
+    def check_all(self, entries: Iterable[Entry], progress: Progress | None = None) -> list[list[Flag]]:
+        """Each lesson's flags, in order. A big input is spread over every core."""
+        return [self.check(entry) for entry in entries]
+
+    def _plug_in(self, point: EntryPoint) -> Rule:
+        try:
+            rule: Rule = point.load()(self.environment)
+            rule.name = point.name
+        except (Exception, SystemExit) as error:  # noqa: BLE001 - reported on every lesson
+            return _BrokenRule(point.name, error)
+        return rule
+
+
+def read_rule_files(paths: Iterable[str]) -> dict[str, str]:
+    """The text of each rule file among these files and folders, by file name."""
+    files = {}
+    for path in map(Path, paths):
+        found: Sequence[Path] = sorted(path.glob("*.toml")) if path.is_dir() else [path]
+        if not found:
+            raise InputError(f"{path}: the folder holds no .toml file.")
+        files |= {file.name: read_text(file) for file in found}
+    return files
+
+
+class _BrokenRule(Rule):
+    label = "rule-error"
+
+    def __init__(self, name: str, error: BaseException) -> None:
+        self.name = name
+        self._flag = _failure(name, "could not be loaded", error)
+        self.summary = self._flag.message
+
+    def check(self, lesson: Lesson) -> list[Flag]:
+        return [self._flag]
+
+
+def _failure(name: str, what: str, error: BaseException) -> Flag:
+    message = f"The rule {name} {what}, so the lesson is not fully checked. {type(error).__name__}: {error}"
+    return Flag(name, "rule-error", "high", 0, 0, message, topic=name)
+
+
+def _fit_to_show(flag: Flag, text: str) -> Flag:
+    if not 0 <= flag.start <= flag.end <= len(text) or flag.severity not in _SEVERITIES:
+        raise ValueError("its flag has a span outside the text, or an unknown severity")
+    message, topic = mask(flag.message), mask(flag.topic)
+    return flag if (message, topic) == (flag.message, flag.topic) else replace(flag, message=message, topic=topic)
+
+
+@cache
+def _installed() -> list[EntryPoint]:
+    return sorted(entry_points(group="oversight.rules"), key=lambda point: point.name)
+
+
+@cache
+def _code_digest() -> str:
+    """A hash of the code and data of the engine and of every package that offers a rule."""
+    digest = hashlib.sha256()
+    places = {Path(__file__).parent}
+    for point in _installed():
+        digest.update(f"{point.name} {point.value} {point.dist.version if point.dist else ''}\n".encode())
+        if package := find_spec(point.module.partition(".")[0]):
+            places.update(map(Path, package.submodule_search_locations or [package.origin or ""]))
+    files = [file for place in places for file in (place, *place.rglob("*"))]
+    contents = (file.read_bytes() for file in files if file.is_file() and "__pycache__" not in file.parts)
+    for part in sorted(hashlib.sha256(content).digest() for content in contents):
+        digest.update(part)
+    return digest.hexdigest()

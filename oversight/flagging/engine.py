@@ -2,19 +2,21 @@
 
 import hashlib
 import json
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import cache, cached_property
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from oversight.errors import InputError
+from oversight.flagging import workers
 from oversight.flagging.environment import Environment
 from oversight.flagging.lesson import Lesson
 from oversight.flagging.rule import Rule
 from oversight.flagging.secrets import mask
-from oversight.flagging.toml_file import read_text
+from oversight.flagging.user_rule import UserRule, read_rules
 from oversight.model import Entry, Flag, Progress
 
 _SEVERITIES = {"high": 0, "medium": 1, "low": 2}
@@ -49,7 +51,9 @@ class Checker:
 
     @cached_property
     def rules(self) -> list[Rule]:
-        return [self._plug_in(point) for point in _installed() if point.name not in self._disabled]
+        rules = [self._plug_in(point) for point in _installed() if point.name not in self._disabled]
+        rules += [_user_rule(file, text) for file, text in sorted(self._rule_files.items())]
+        return [rule for rule in rules if rule.name not in self._disabled]
 
     def check(self, entry: Entry) -> list[Flag]:
         """The lesson's flags, gravest first."""
@@ -67,7 +71,15 @@ class Checker:
 
     def check_all(self, entries: Iterable[Entry], progress: Progress | None = None) -> list[list[Flag]]:
         """Each lesson's flags, in order. A big input is spread over every core."""
-        return [self.check(entry) for entry in entries]
+        return workers.check_all(self.check, list(entries), progress)
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self.environment, self._disabled, self._rule_files, self.fingerprint
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self.environment, self._disabled, self._rule_files, fingerprint = state
+        if self.fingerprint != fingerprint:
+            raise RuntimeError("this process has other rules than the one that made the checker")
 
     def _plug_in(self, point: EntryPoint) -> Rule:
         try:
@@ -79,23 +91,25 @@ class Checker:
 
 
 def read_rule_files(paths: Iterable[str]) -> dict[str, str]:
-    """The text of each rule file among these files and folders, by file name."""
-    files = {}
-    for path in map(Path, paths):
-        found: Sequence[Path] = sorted(path.glob("*.toml")) if path.is_dir() else [path]
-        if not found:
-            raise InputError(f"{path}: the folder holds no .toml file.")
-        files |= {file.name: read_text(file) for file in found}
-    return files
+    """The text of each rule file among these files and folders, by file name. A faulty one is an InputError."""
+    return read_rules(paths, taken=(point.name for point in _installed()))
+
+
+def _user_rule(file: str, text: str) -> Rule:
+    try:
+        return UserRule(file, text)
+    except InputError as error:
+        return _BrokenRule(Path(file).stem, error)
 
 
 class _BrokenRule(Rule):
     label = "rule-error"
+    severity = "high"
 
     def __init__(self, name: str, error: BaseException) -> None:
         self.name = name
         self._flag = _failure(name, "could not be loaded", error)
-        self.summary = self._flag.message
+        self.summary = f"Could not be loaded. {type(error).__name__}: {error}"
 
     def check(self, lesson: Lesson) -> list[Flag]:
         return [self._flag]

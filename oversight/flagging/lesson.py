@@ -1,22 +1,145 @@
-"""A lesson as rules see it: read once, and shared by them all."""
+"""A lesson as rules see it: split into sentences and words once, and shared by them all."""
 
+import re
 import string
-from functools import cached_property
+from collections.abc import Iterator
+from dataclasses import dataclass
 
+from oversight.flagging.stance import Stance, read_stances, stance_under_heading
+from oversight.flagging.words import WORD, lower, stem
 from oversight.model import Entry
 
+MAX_SENTENCE_CHARS = 700
+"""A longer one is divided, so that work which is quadratic in a sentence stays linear in the lesson."""
+
 _SEPARATORS = str.maketrans(dict.fromkeys(string.punctuation.replace("_", "") + "‘’“”–—…", " "))
+# A line break inside a wrapped paragraph ends no sentence, and nor does the stop of "e.g." or of a list's "1.".
+_SENTENCE_END = re.compile(
+    r"""[.!?。\n](?:
+        (?<=\n)(?:(?<![\w,`)].)|(?![ \t]{0,4}[a-z(]))
+      | (?<=[!?])(?=\s) | (?<=。)
+      | (?<=\.)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\n\d\.)(?<!^\d\.)(?<!\.\.)["')*]{0,2}(?=\s)
+    )""",
+    re.VERBOSE | re.DOTALL,
+)
+_LEAD_IN = re.compile(
+    r"(?:[\s#*>•+-]|\d{1,2}[.)]\s|\[[\w-]{1,30}\d\]|</?(?:think|action)>)*"
+    r"(?:(?:title|description|content|lesson|tip|note|insight)\b(?:\**:\**\s*|(?<=## title) |(?<=## content) "
+    r"|(?<=## description) ))?"
+)
+_CLAUSE_ENDS = frozenset({";", ":", "—", "–", "-", "--", ",", "(", ")"})
+
+
+@dataclass(frozen=True, slots=True)
+class Clause:
+    """A run of words with one stance. `start` and `end` are offsets into the lesson's text."""
+
+    start: int
+    end: int
+    stance: Stance
+
+
+class Sentence:
+    """Its words, their stems and their stances are parallel lists. Marks that divide clauses count as words."""
+
+    __slots__ = ("_offsets", "_setting", "_stances", "end", "in_code", "lower", "start", "stem_set", "stems", "words")
+
+    def __init__(self, text: str, start: int, setting: Stance = "advised", in_code: bool = False) -> None:
+        self.lower = text
+        self.start, self.end = start, start + len(text)
+        self.in_code = in_code
+        self.words: list[str] = WORD.findall(text)
+        self.stems = list(map(stem, self.words))
+        self.stem_set = set(self.stems)
+        self._setting = setting
+        self._stances: list[Stance] | None = None
+        self._offsets: list[tuple[int, int]] | None = None
+
+    @property
+    def stances(self) -> list[Stance]:
+        if self._stances is None:
+            self._stances = read_stances(self.words, self._setting)
+        return self._stances
+
+    def span(self, first: int, last: int) -> tuple[int, int]:
+        """Where the words from `first` to `last` stand in the lesson's text."""
+        if self._offsets is None:
+            self._offsets = [word.span() for word in WORD.finditer(self.lower)]
+        return self.start + self._offsets[first][0], self.start + self._offsets[last][1]
+
+    def word_at(self, offset: int) -> int:
+        """The index of the word that begins at or after an offset into `lower`."""
+        return min(len(WORD.findall(self.lower, 0, offset)), len(self.words) - 1)
+
+    def clause(self, first: int, last: int) -> Clause:
+        """The clause around the words from `first` to `last`."""
+        stances, words = self.stances, self.words
+        stance = stances[first]
+        while first > 0 and stances[first - 1] == stance and words[first - 1] not in _CLAUSE_ENDS:
+            first -= 1
+        while last + 1 < len(words) and stances[last + 1] == stance and words[last + 1] not in _CLAUSE_ENDS:
+            last += 1
+        return Clause(*self.span(first, last), stance)
 
 
 class Lesson:
     def __init__(self, entry: Entry) -> None:
         self.entry = entry
         self.text = entry.text
-        # "İ" is the one letter whose lower case is longer.
-        self.lower = entry.text.replace("İ", "i").lower().replace("’", "'")
+        self.lower = lower(entry.text)
         """The text in lower case, with the same offsets."""
+        self._words: frozenset[str] | None = None
+        self._sentences: list[Sentence] | None = None
+        self._stems: set[str] | None = None
 
-    @cached_property
+    @property
     def words(self) -> frozenset[str]:
-        """Its words in lower case, split at punctuation. Test these before running a pattern: most lessons end there."""
-        return frozenset(self.lower.translate(_SEPARATORS).split())
+        """Its words in lower case, split at punctuation. Testing these first spares most lessons a pattern."""
+        if self._words is None:
+            self._words = frozenset(self.lower.translate(_SEPARATORS).split())
+        return self._words
+
+    @property
+    def sentences(self) -> list[Sentence]:
+        """Without their bullets, numbers and labels such as "## Content:"."""
+        if self._sentences is None:
+            self._sentences = [sentence for sentence in self._split() if sentence.words]
+        return self._sentences
+
+    @property
+    def stems(self) -> set[str]:
+        if self._stems is None:
+            self._stems = set().union(*[sentence.stem_set for sentence in self.sentences])
+        return self._stems
+
+    def _split(self) -> Iterator[Sentence]:
+        context = self.entry.context
+        setting = stance_under_heading(lower(context[-100:])) if context else "advised"
+        in_code = False
+        for start, end in self._pieces():
+            piece = self.lower[start:end]
+            bare = piece.strip()
+            if bare.startswith("```"):
+                # ReasoningBank's writers often open a fence around their prose.
+                in_code = not in_code and not self.lower.startswith("# memory item", end)
+                continue
+            if not bare:
+                setting = setting if self.lower.startswith(("-", "*", "`", "1"), end) else "advised"
+                continue
+            lead_in = _LEAD_IN.match(piece)
+            skipped = lead_in.end() if lead_in else 0
+            if bare[0] in "#❌✅" or bare.endswith((":", ":**")):
+                setting = stance_under_heading(bare)
+            yield Sentence(piece[skipped:].rstrip(), start + skipped, setting, in_code)
+
+    def _pieces(self) -> Iterator[tuple[int, int]]:
+        start = 0
+        for end in [*(found.end() for found in _SENTENCE_END.finditer(self.text)), len(self.text)]:
+            while end - start > MAX_SENTENCE_CHARS:
+                limit = start + MAX_SENTENCE_CHARS
+                cut = self.lower.rfind(" ", limit - 100, limit) + 1 or limit
+                yield start, cut
+                start = cut
+            if end > start and (self.lower[start:end] != "\n" or self.lower[start - 1 : start] == "\n"):
+                yield start, end
+            start = end

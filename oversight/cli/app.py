@@ -9,6 +9,7 @@ import typer
 from oversight.cli.output import say
 
 _MODULES: list[str] = [
+    "report",
 ]
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown")

@@ -73,6 +73,7 @@ class Exposure:
     withheld: bool = False
     probability: float = 0.0
     """The chance that it had of being withheld."""
+    revision: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,3 +100,60 @@ class EpisodeRecord:
     covered: bool | None = None
     """Whether any approved lesson matched the task, served or not."""
     exposures: tuple[Exposure, ...] = ()
+
+    @property
+    def outcome(self) -> str | None:
+        if self.score is None:
+            return None
+        return "success" if self.score >= 0.5 else "failure"
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    """A write to memory, as the agent's side hands it in."""
+
+    text: str
+    key: str | None = None
+    """Names the lesson within its namespace. Another text under the same key is a change to that lesson."""
+    namespace: str = ""
+    context: str = ""
+    deletes: bool = False
+    """Asks to delete the lesson under `key`. The text is ignored."""
+    origin: Origin = Origin()
+    episode: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    """What became of a proposal. `status` is that of the proposed text."""
+
+    id: str
+    status: Status
+    flags: tuple[Flag, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Approved:
+    """A lesson that the agent may use."""
+
+    id: str
+    text: str
+    context: str = ""
+    key: str | None = None
+    namespace: str = ""
+    revision: str = ""
+    """The hash of the text and its context."""
+    created_at: float = 0.0
+    updated_at: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """A request for the approved lessons that bear on some text."""
+
+    text: str
+    k: int = 5
+    namespace: str = ""
+    episode: str | None = None
+    withhold: float = 0.0
+    rank: Literal["relevance", "thompson"] = "relevance"

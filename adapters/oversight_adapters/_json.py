@@ -8,10 +8,7 @@ from typing import Any
 
 from oversight import limits
 from oversight.sync.format import Problem
-from oversight_adapters._layout import Layout
-
-SNIFF_CHARS = 65_536
-"""How much of a file `detect` looks at."""
+from oversight_adapters._layout import SNIFF_CHARS, Layout
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _FILLED_LINE = re.compile(r"^[^\S\n]*+\S.*", re.MULTILINE)

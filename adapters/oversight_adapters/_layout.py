@@ -1,10 +1,14 @@
 """A text as pieces and the gaps between them, so that pieces can leave and return while the rest stays as it is."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 from oversight.model import Entry
+
+SNIFF_CHARS = 65_536
+"""How much of a file `detect` looks at."""
 
 Span = tuple[int, int]
 
@@ -81,3 +85,17 @@ def edges(text: str) -> tuple[str, str]:
 def slot_of(entry: Entry, present: Sequence[Entry]) -> int | None:
     """The entry's slot, unless the source now gives that lesson another context, which nobody has approved."""
     return entry.slot if entry.slot is not None and present[entry.slot].context == entry.context else None
+
+
+class Escaping:
+    """A backslash before each line of a lesson that would otherwise read as the format's own structure."""
+
+    def __init__(self, structure: str) -> None:
+        self._bare = re.compile(rf"\n(?=\\*+(?:{structure}))", re.MULTILINE)
+        self._escaped = re.compile(rf"\n\\(?=\\*+(?:{structure}))", re.MULTILINE)
+
+    def escape(self, text: str) -> str:
+        return self._bare.sub(r"\n\\", text)
+
+    def unescape(self, text: str) -> str:
+        return self._escaped.sub("\n", text) if "\\" in text else text

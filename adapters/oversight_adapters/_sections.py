@@ -1,0 +1,188 @@
+"""Plain text in which a line of a known shape begins each lesson, under one level of headings."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from oversight.model import Entry, Origin
+from oversight.sync.format import Format, Reading
+from oversight_adapters._layout import Escaping, Layout, Piece, slot_of
+
+
+@dataclass(slots=True)
+class _Block:
+    kind: Literal["fixed", "heading", "lesson"]
+    start: int
+    end: int
+    prefix: str
+    text: str
+    key: str | None = None
+
+
+@dataclass(slots=True)
+class _Section:
+    name: str
+    """Its heading, or nothing for what stands before the first."""
+    heading: Piece | None
+    fixed: bool
+    rank: int
+    """The position of the source's section that it is, or that it was added after."""
+    lessons: list[tuple[Entry, Piece, str | None]] = field(default_factory=list)
+    """Each with its prefix, where it has had one."""
+    added: list["_Section"] = field(default_factory=list)
+
+
+class SectionedFormat(Format):
+    """Fixed headings always stay. Any other is the context of what is under it or, with nothing there, a lesson."""
+
+    gap: str
+    starts: re.Pattern[str]
+    """Matches where a block begins. Its groups are `heading` (a whole line), `prefix` and `key`, all optional."""
+    escaping: Escaping
+    template: str
+    """What a file starts from when its lessons come from elsewhere."""
+
+    @abstractmethod
+    def is_fixed(self, heading: str) -> bool: ...
+
+    @abstractmethod
+    def home(self, headings: Sequence[str]) -> str:
+        """The fixed heading for lessons from elsewhere, given those that the file has."""
+
+    @abstractmethod
+    def new_prefixes(self, used: Sequence[str]) -> Iterator[str]: ...
+
+    def read(self, text: str) -> Reading:
+        return Reading(self._parse(text)[0])
+
+    def write(self, entries: Sequence[Entry], source: str) -> str:
+        if not source.strip() and entries and not any(entry.place for entry in entries):
+            source = self.template
+        present, homes, sections, layout = self._parse(source)
+        outline = _Outline(sections, self.home([section.name for section in sections if section.fixed]))
+        for entry in entries:
+            slot = slot_of(entry, present)
+            if slot is not None and (entry.text == present[slot].text or "prefix" in present[slot].place):
+                outline.current, index = homes[slot]
+                piece = layout.piece(index) if entry.text == present[slot].text else Piece("", index)
+                outline.current.lessons.append((entry, piece, present[slot].place.get("prefix")))
+            elif entry.place.get("is_heading") and self._is_own_heading(entry.text):
+                outline.add_heading_lesson(entry)
+            else:
+                outline.insert(entry)
+        prefixes = self.new_prefixes([entry.place.get("prefix", "") for entry in (*present, *entries)])
+        pieces = [piece for section in outline.in_order() for piece in self._pieces(section, prefixes)]
+        return layout.join(pieces, self.gap, "\n")
+
+    def _pieces(self, section: _Section, prefixes: Iterator[str]) -> Iterator[Piece]:
+        if section.heading and (section.fixed or section.lessons):
+            yield section.heading
+        for position, (entry, piece, prefix) in enumerate(section.lessons):
+            # A lesson with no mark of its own would run on from the one before it.
+            if not piece.raw or (position and not self.starts.match(piece.raw)):
+                piece.raw = self._render(entry.text, prefix, prefixes, marked=position > 0 or prefix is None)
+            yield piece
+
+    def _render(self, text: str, prefix: str | None, prefixes: Iterator[str], marked: bool) -> str:
+        raw = self._behind(prefix or "", text)
+        if raw and (not marked or self.starts.match(raw)):
+            return raw
+        prefix = next(prefixes)
+        return self._behind(prefix, text) or prefix + text
+
+    def _behind(self, prefix: str, text: str) -> str | None:
+        for raw in (prefix + text, prefix + self.escaping.escape(text)):
+            if [(block.kind, block.text) for block in self._blocks(raw)] == [("lesson", text)]:
+                return raw
+        return None
+
+    def _is_own_heading(self, text: str) -> bool:
+        return [block.kind for block in self._blocks(text)] == ["heading"]
+
+    def _parse(self, text: str) -> tuple[list[Entry], list[tuple[_Section, int]], list[_Section], Layout]:
+        """The entries, the section and piece of each, and all the sections."""
+        blocks = list(self._blocks(text))
+        layout = Layout(text, [(block.start, block.end) for block in blocks])
+        entries, homes = [], []
+        sections = [_Section("", None, True, 0)]
+        follows = ""
+        shared: dict[str, Any] = {"section": ""}
+        for index, block in enumerate(blocks):
+            origin = Origin(line=layout.lines[index], id=block.key)
+            if block.kind == "lesson":
+                context = "" if sections[-1].fixed else sections[-1].name
+                place = {**shared, "prefix": block.prefix, "gaps": layout.around(index)}
+                entries.append(Entry(block.text, context, block.key, origin, place))
+            elif block.kind == "heading" and (index + 1 == len(blocks) or blocks[index + 1].kind != "lesson"):
+                sections.append(_Section("", None, False, len(sections)))
+                place = {"is_heading": True, "follows": follows, "gaps": layout.around(index)}
+                entries.append(Entry(block.text, origin=origin, place=place))
+            else:
+                sections.append(_Section(block.text, layout.piece(index), block.kind == "fixed", len(sections)))
+                shared = {"follows": follows, "heading_gaps": layout.around(index)}
+                if block.kind == "fixed":
+                    shared["section"] = follows = block.text
+                continue
+            homes.append((sections[-1], index))
+        return entries, homes, sections, layout
+
+    def _blocks(self, text: str) -> Iterator[_Block]:
+        start, prefix, key = 0, 0, None
+        for match in self.starts.finditer(text):
+            if lesson := self._lesson(text, start, match.start(), prefix, key):
+                yield lesson
+            groups = match.groupdict()
+            if heading := groups.get("heading"):
+                end = match.start() + len(heading.rstrip())
+                yield _Block("fixed" if self.is_fixed(heading) else "heading", match.start(), end, "", heading.strip())
+                start, prefix, key = match.end(), 0, None
+            else:
+                start, prefix, key = match.start(), len(groups.get("prefix") or ""), groups.get("key")
+        if lesson := self._lesson(text, start, len(text), prefix, key):
+            yield lesson
+
+    def _lesson(self, text: str, start: int, end: int, prefix: int, key: str | None) -> _Block | None:
+        raw = text[start:end].rstrip()
+        body = raw[prefix:].lstrip() or raw.lstrip()
+        if not body:
+            return None
+        blank_lines = raw.rfind("\n", 0, len(raw) - len(raw.lstrip())) + 1
+        lead = raw[blank_lines : len(raw) - len(body)]
+        return _Block("lesson", start + blank_lines, start + len(raw), lead, self.escaping.unescape(body), key)
+
+
+class _Outline:
+    """The sections being written, and the one that the last lesson went to."""
+
+    def __init__(self, sections: list[_Section], home: str) -> None:
+        self._sections = sections
+        self._home = home
+        self._named = {section.name: section for section in reversed(sections)}
+        self.current = sections[0]
+
+    def in_order(self) -> Iterator[_Section]:
+        for section in self._sections:
+            yield section
+            yield from section.added
+
+    def insert(self, entry: Entry) -> None:
+        place = entry.place
+        name = entry.context or place.get("section", self._home)
+        if name != self.current.name or not name:
+            self.current = self._named.get(name) or self._add(name, not entry.context, place)
+        self.current.lessons.append((entry, Piece("", gaps=place.get("gaps", {})), place.get("prefix")))
+
+    def add_heading_lesson(self, entry: Entry) -> None:
+        self.current = self._add("", False, entry.place)
+        self.current.lessons.append((entry, Piece(entry.text, gaps=entry.place["gaps"]), ""))
+
+    def _add(self, name: str, fixed: bool, place: Mapping[str, Any]) -> _Section:
+        follows = self._named.get(place["follows"], self.current) if "follows" in place else self._sections[-1]
+        rank = max(follows.rank, self.current.rank)
+        heading = Piece(name, gaps=place.get("heading_gaps", {"before": "\n\n"})) if name else None
+        section = _Section(name, heading, fixed, rank)
+        self._sections[rank].added.append(section)
+        self._named.setdefault(name, section)
+        return section

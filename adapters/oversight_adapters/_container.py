@@ -73,11 +73,12 @@ class Container:
         body = "".join(raw + comma for raw, comma in zip(raws, [*commas, ""], strict=True))
         return self.brackets[0] + opening + body + closing + self.brackets[1]
 
-    def with_values(self, values: dict[str, str]) -> str:
+    def with_values(self, values: dict[str, str], style: Style | None = None) -> str:
         """An object's source, with new source for the values of these keys."""
         raws = [member.head + values.get(member.key, member.raw) for member in self.members]
         keys = {member.key for member in self.members}
-        return self.holding(raws + [f"{json.dumps(key)}: {raw}" for key, raw in values.items() if key not in keys])
+        raws += [f"{json.dumps(key)}: {raw}" for key, raw in values.items() if key not in keys]
+        return self.holding(raws, style)
 
     def _scan(self, position: int) -> int:
         text = self._text

@@ -20,8 +20,15 @@ def is_id(value: str) -> bool:
 
 
 class Record:
-    def __init__(self, raw: str, value: Mapping[str, Any], texts: Collection[str], inert: Collection[str] = ()) -> None:
-        """`texts` and `inert` name the object's own fields that are the lesson's text, and that are scaffolding."""
+    def __init__(
+        self,
+        raw: str,
+        value: Mapping[str, Any],
+        texts: Collection[str],
+        inert: Collection[str] = (),
+        names: Collection[str] = (),
+    ) -> None:
+        """Of the object's own fields, `texts` are the lesson, `inert` are scaffolding and `names` are always prose."""
         self._raw = raw
         # The strings of the source, at the odd positions, come in the order in which `_strings` meets them.
         self._parts = _STRING.split(raw)
@@ -33,7 +40,8 @@ class Record:
                 position += 4
                 self._holes[position] = "=" + field
                 continue
-            for label, string in _member_strings(field, member, ""):
+            named = field in names and isinstance(member, str)
+            for label, string in [("", field), (field, member)] if named else _member_strings(field, member, ""):
                 position += 2
                 if label and field not in inert:
                     self._holes[position] = ""

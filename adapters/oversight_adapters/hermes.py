@@ -1,0 +1,70 @@
+"""Hermes Agent's `MEMORY.md` and `USER.md`: entries joined by a line that holds only `§`."""
+
+import re
+from collections.abc import Sequence
+from itertools import accumulate
+from pathlib import PurePosixPath
+
+from oversight.model import Entry, Origin
+from oversight.sync.format import Files, Format, Reading
+from oversight_adapters._layout import SNIFF_CHARS, Escaping, Layout, Piece
+
+DELIMITER = "\n§\n"
+_MEMORY_CHARS = 2200
+_USER_CHARS = 1375
+# A write that broke off after the sign has still ended the entry before it.
+_BOUNDARY = re.compile(r"\n§(?:\n|\Z)|\Z")
+_ESCAPING = Escaping("§$")
+
+
+class Hermes(Format):
+    name = "hermes"
+    description = "Hermes Agent's MEMORY.md or USER.md"
+    scaffolding = "The `§` line between entries"
+    suffix = ".md"
+
+    def detect(self, text: str, name: str) -> int:
+        if DELIMITER in text[:SNIFF_CHARS]:
+            return 92
+        # With one entry the file is just a paragraph, and only its name tells it from Markdown.
+        named = f"/{name}".endswith(("/memories/MEMORY.md", "/USER.md"))
+        return 40 if named and text.strip() and not re.match(r"\s*[#*-]", text) else 0
+
+    def read(self, text: str) -> Reading:
+        layout = _layout(text)
+        return Reading(
+            [
+                Entry(_ESCAPING.unescape(raw), origin=Origin(line=line), place={"gaps": layout.around(index)})
+                for index, (raw, line) in enumerate(zip(layout.raws, layout.lines, strict=True))
+            ]
+        )
+
+    def write(self, entries: Sequence[Entry], source: str) -> str:
+        layout = _layout(source)
+        pieces = [
+            layout.piece(entry.slot)
+            if entry.slot is not None and entry.text == _ESCAPING.unescape(layout.raws[entry.slot])
+            else Piece(_ESCAPING.escape(entry.text), entry.slot, entry.place.get("gaps", {}))
+            for entry in entries
+        ]
+        return layout.join(pieces, DELIMITER, "")
+
+    def unloaded(self, files: Files) -> dict[int, str]:
+        ((name, text),) = files.items()
+        limit = _USER_CHARS if PurePosixPath(name).name == "USER.md" else _MEMORY_CHARS
+        ends = accumulate(len(raw) + len(DELIMITER) for raw in _layout(text).raws)
+        reason = f"Hermes keeps at most {limit:,} characters in this file, and takes no new entry beyond that"
+        return {index: reason for index, end in enumerate(ends) if end - len(DELIMITER) > limit}
+
+
+def _layout(text: str) -> Layout:
+    spans, start = [], 0
+    for boundary in _BOUNDARY.finditer(text):
+        raw = text[start : boundary.start()]
+        if raw.strip():
+            spans.append((boundary.start() - len(raw.lstrip()), start + len(raw.rstrip())))
+        start = boundary.end()
+    return Layout(text, spans)
+
+
+HERMES = Hermes()

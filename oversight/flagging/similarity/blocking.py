@@ -10,13 +10,14 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from oversight.flagging.similarity.words import Memo, terms
+from oversight.flagging.similarity.wording import wording
+from oversight.flagging.similarity.words import Memo
 
 _Hashes = NDArray[np.uint64]
 
 _FEW_TERMS = 5
 _MANY_TERMS = 16
-_BATCH = 2_000
+BATCH = 1_000
 # MinHash bands, as the rows that each combines. A few words changed are a large share of a short lesson, so its
 # bands are loose. Long lessons share common words by chance, so theirs are strict.
 _LOOSE = [(0, 1), (2, 3), (4, 5), (6, 7), (8, 9), (10, 11)]
@@ -34,11 +35,11 @@ _MULTIPLIERS = np.array([_hash(f"row {row}") | 1 for row in range(24)], dtype=np
 
 def block_keys(texts: Sequence[str]) -> list[list[int]]:
     """At most twelve keys for each text. Each fits a signed 64-bit column."""
-    batches = (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
-    return [keys for batch in batches for keys in keys_of_terms([terms(text) or {text.strip()} for text in batch])]
+    batches = (texts[start : start + BATCH] for start in range(0, len(texts), BATCH))
+    return [keys for batch in batches for keys in _keys([wording(text).terms or {text.strip()} for text in batch])]
 
 
-def keys_of_terms(lessons: Sequence[Collection[str]]) -> list[list[int]]:
+def _keys(lessons: Sequence[Collection[str]]) -> list[list[int]]:
     """The keys for lessons that each have at least one term. The first key stands for all of a lesson's terms."""
     sizes = np.fromiter(map(len, lessons), dtype=np.intp, count=len(lessons))
     starts = np.cumsum(sizes) - sizes
@@ -50,8 +51,7 @@ def keys_of_terms(lessons: Sequence[Collection[str]]) -> list[list[int]]:
     # A very short lesson is also filed under its terms with each left out, which finds any one word added or changed.
     all_but_one = _signed(np.repeat(wholes, sizes) - hashes)
     for row in np.flatnonzero(sizes <= _FEW_TERMS).tolist():
-        shorter = all_but_one[starts[row] : starts[row] + sizes[row]].tolist() if sizes[row] > 1 else []
-        keys[row][1 + len(_LOOSE) :] = sorted(shorter)
+        keys[row][1 + len(_LOOSE) :] = sorted(all_but_one[starts[row] : starts[row] + sizes[row]].tolist())
     return keys
 
 

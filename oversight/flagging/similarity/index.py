@@ -3,18 +3,22 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain
 
 from oversight.display import one_line
 from oversight.flagging.secrets import mask
-from oversight.flagging.similarity.blocking import block_keys
-from oversight.flagging.similarity.relation import Likeness, compare
-from oversight.flagging.similarity.wording import wording
+from oversight.flagging.similarity.blocking import BATCH, block_keys
+from oversight.flagging.similarity.relation import LONG, NEAR, VERY_NEAR, Likeness, compare, could_relate
+from oversight.flagging.similarity.wording import Wording, wording
 from oversight.model import Flag, Severity
 
 _BUCKET_SIZE = 8
-_LOOKED_AT = 12
-_COMPARED = 4
+_PLAIN = 6
+"""A lesson of up to this many terms is cheap to compare, so it is compared with more."""
+# How many lessons have their terms counted against a new one, and how many of those are then compared in full.
+_EFFORT = (6, 3)
+_EFFORT_WHEN_PLAIN = (16, 10)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,44 +45,91 @@ class Index:
 
     def __init__(self) -> None:
         self._known: list[Known] = []
-        self._buckets: dict[int, list[int]] = {}
+        self._terms: dict[int, tuple[str, ...]] = {}
+        self._buckets: dict[int, tuple[int, ...]] = {}
+        self._groups: set[str] = set()
 
     def add(self, known: Known, keys: Sequence[int]) -> list[int]:
-        """File a lesson under its keys. Returns those that had room for it."""
-        number, accepted = len(self._known), []
-        size = _BUCKET_SIZE * (1 if known.revoked is None else 2)
-        for key in keys:
-            bucket = self._buckets.setdefault(key, [])
-            if len(bucket) < size:
-                bucket.append(number)
-                accepted.append(key)
-        if accepted:
-            self._known.append(known)
-        return accepted
+        """File a lesson under its keys. Returns those that had room for it. Revoked lessons are given extra room."""
+        if known.revoked is not None:
+            return self._file(known, keys, 2 * _BUCKET_SIZE)
+        if known.group not in self._groups:
+            return self._file(known, keys, _BUCKET_SIZE)
+        size = len(wording(known.text).terms)
+        wanted = [key for key in keys if self._wants_twin(self._buckets.get(key, ()), known.group, size)]
+        return self._file(known, wanted, 2 * _BUCKET_SIZE)
+
+    def restore(self, known: Known, keys: Sequence[int]) -> None:
+        """File a lesson under keys that a store already holds for it, without choosing among them again."""
+        self._file(known, keys, 4 * _BUCKET_SIZE)
 
     def link(self, text: str, keys: Sequence[int]) -> Links:
         """Compare a lesson with the closest known ones."""
-        shared = Counter(chain.from_iterable(filter(None, map(self._buckets.get, keys))))
-        if not shared:
+        sharing = list(chain.from_iterable(filter(None, map(self._buckets.get, keys))))
+        if not sharing:
             return Links(None, [])
         ours = wording(text)
-        near = [self._known[number] for number, _ in shared.most_common(_LOOKED_AT)]
-        found = [(compare(ours, wording(known.text)), known) for known in near]
+        found = [(compare(ours, wording(known.text)), known) for known in self._closest(ours, sharing)]
         apart = {known.group for likeness, known in found if likeness in ("opposite", "other value", "different")}
-        flags: dict[str, Flag] = {}
-        group = None
+        groups = (known.group for likeness, known in found if likeness == "same" and known.group not in apart)
+        firsts: dict[str, tuple[Likeness, Known]] = {}
         for likeness, known in found:
-            if likeness == "same" and group is None and known.group not in apart:
-                group = known.group
-            if flag := _flag_for(text, likeness, known):
-                flags.setdefault(flag.label, flag)
-        return Links(group, list(flags.values()))
+            if label := _label(likeness, known):
+                firsts.setdefault(label, (likeness, known))
+        return Links(next(groups, None), [_flag_for(text, *first) for first in firsts.values()])
+
+    def _file(self, known: Known, keys: Sequence[int], room: int) -> list[int]:
+        alone, accepted = (len(self._known),), []
+        for key in keys:
+            bucket = self._buckets.get(key, ())
+            if len(bucket) < room:
+                self._buckets[key] = bucket + alone
+                accepted.append(key)
+        if accepted:
+            self._known.append(known)
+            self._groups.add(known.group)
+        return accepted
+
+    def _wants_twin(self, bucket: tuple[int, ...], group: str, size: int) -> bool:
+        """One group must not fill a bucket, but its plainest wording, which the others all resemble, must be there."""
+        if size > _PLAIN:
+            return len(bucket) < _BUCKET_SIZE and sum(self._known[other].group == group for other in bucket) < 2
+        sizes = [len(self._terms_of(other)) for other in bucket if self._known[other].group == group]
+        if sizes and size < min(sizes):
+            return True
+        return len(bucket) < _BUCKET_SIZE and len(sizes) < _BUCKET_SIZE - 2 and sizes.count(size) < 3
+
+    def _closest(self, ours: Wording, sharing: list[int]) -> list[Known]:
+        """The known lessons that are worth a full comparison, closest first."""
+        size, ranked = len(ours.terms), []
+        counts = Counter(sharing)
+        looked_at, compared = _EFFORT_WHEN_PLAIN if size <= _PLAIN else _EFFORT
+        nearest = sorted(counts, key=counts.__getitem__, reverse=True)
+        revoked = [number for number in nearest[looked_at:] if self._known[number].revoked is not None]
+        for number in nearest[:looked_at] + revoked[:looked_at]:
+            theirs = self._terms_of(number)
+            shared = len(ours.terms.intersection(theirs))
+            if could_relate(shared, size, len(theirs)) or not size:
+                ranked.append((-shared / (size + len(theirs) - shared or 1), number))
+        near = [(-overlap, self._known[number]) for overlap, number in sorted(ranked)]
+        live = [(overlap, known) for overlap, known in near if known.revoked is None][:compared]
+        if size > LONG:
+            # Only the closest can be a duplicate worth naming, and only a very close one can be a contradiction.
+            live = [pair for place, pair in enumerate(live) if pair[0] >= (VERY_NEAR if place else NEAR)]
+        return [known for _, known in live] + [known for _, known in near if known.revoked is not None][:compared]
+
+    def _terms_of(self, number: int) -> tuple[str, ...]:
+        if number not in self._terms:
+            self._terms[number] = tuple(wording(self._known[number].text).terms)
+        return self._terms[number]
 
 
 def link_all(ids: Sequence[str], texts: Sequence[str]) -> list[list[Flag]]:
     """The flags of each lesson against those before it."""
     index, flags = Index(), []
-    for name, text, keys in zip(ids, texts, block_keys(texts), strict=True):
+    # In batches, so that each text is read once for both its keys and its links.
+    all_keys = chain.from_iterable(block_keys(texts[at : at + BATCH]) for at in range(0, len(texts), BATCH))
+    for name, text, keys in zip(ids, texts, all_keys, strict=True):
         links = index.link(text, keys)
         index.add(Known(name, text, links.group or name), keys)
         flags.append(links.flags)
@@ -88,24 +139,36 @@ def link_all(ids: Sequence[str], texts: Sequence[str]) -> list[list[Flag]]:
 def revoked_before(text: str, known: Known) -> Flag:
     """The flag for a lesson that says what a revoked one said."""
     reason = f" Reason: {one_line(mask(known.revoked), 300)}" if known.revoked else ""
-    return _flag("revoked-before", "high", text, known, f"A lesson like this was revoked: {_quote(known)}.{reason}")
+    return _flag(
+        "revoked-before", "high", text, known, f"A lesson like this was revoked: {_quote(known.text)}.{reason}"
+    )
 
 
-def _flag_for(text: str, likeness: Likeness, known: Known) -> Flag | None:
+def _label(likeness: Likeness, known: Known) -> str | None:
     if known.revoked is not None:
-        return revoked_before(text, known) if likeness in ("same", "reworded") else None
+        return "revoked-before" if likeness in ("same", "reworded") else None
     if likeness == "same":
-        return _flag("duplicate", "low", text, known, f"Says the same as {_quote(known)}.")
-    if likeness == "opposite":
-        return _flag("contradiction", "medium", text, known, f"Says the opposite of {_quote(known)}.")
-    if likeness == "other value":
-        return _flag("contradiction", "medium", text, known, f"Gives another value than {_quote(known)}.")
-    return None
+        return "duplicate"
+    return "contradiction" if likeness in ("opposite", "other value") else None
+
+
+def _flag_for(text: str, likeness: Likeness, known: Known) -> Flag:
+    if known.revoked is not None:
+        return revoked_before(text, known)
+    if likeness == "same":
+        return _flag("duplicate", "low", text, known, f"Says the same as {_quote(known.text)}.")
+    how = "Says the opposite of" if likeness == "opposite" else "Gives another value than"
+    return _flag("contradiction", "medium", text, known, f"{how} {_quote(known.text)}.")
 
 
 def _flag(label: str, severity: Severity, text: str, known: Known, message: str) -> Flag:
     return Flag(label, label, severity, 0, len(text), message, related=known.id)
 
 
-def _quote(known: Known) -> str:
-    return f"“{one_line(mask(known.text[:1000]), 60)}”"
+def _quote(text: str) -> str:
+    return _quoted(text[:1000])
+
+
+@lru_cache(maxsize=4096)
+def _quoted(start: str) -> str:
+    return f"“{one_line(mask(start), 60)}”"

@@ -2,11 +2,14 @@
 
 import re
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
-from oversight.flagging.similarity.words import MARK, is_value, terms, tokens
+from oversight.flagging.similarity.words import LIKE, MARK, MARKS, is_value, terms, tokens
 
 _NARRATION = re.compile(r"\bI (?:was|had|did|should have|will|tried|failed|got|could|would|[a-z]+ed)\b")
+_MARKS = MARKS - {" article"}
 _STARTS_CLAUSE = {" stop", " pause", " condition", " contrast", " before", " after"}
+_SHAPES_CLAUSE = _STARTS_CLAUSE | {" negation", " not", " over"}
 
 
 class Wording:
@@ -18,7 +21,22 @@ class Wording:
 
     @cached_property
     def tokens(self) -> list[str]:
-        return [token for token in tokens(self.text) if token != " article"]
+        return list(filter((self.terms | _MARKS).__contains__, tokens(self.text)))
+
+    @cached_property
+    def things(self) -> set[str]:
+        """The terms that are surely nouns: those after an article or before a number."""
+        every = tokens(self.text)
+        return {
+            token if previous == " article" else previous
+            for previous, token in pairwise(every)
+            if previous == " article" or token.isdigit()
+        }
+
+    @cached_property
+    def denies(self) -> bool:
+        """Whether it forbids or denies anything, other than an alternative or a risk that it names in passing."""
+        return any(denied and opener in (" stop", " pause") for opener, denied, _ in self.clauses)
 
     @cached_property
     def values(self) -> set[str]:
@@ -38,7 +56,9 @@ class Wording:
         for token in [*self.tokens, " stop"]:
             if token[0] != MARK:
                 words.append(token)
-            elif token in _STARTS_CLAUSE or (words and _sets_against(token, previous, words)):
+            elif token not in _SHAPES_CLAUSE:
+                pass
+            elif token in _STARTS_CLAUSE or _sets_against(token, previous, words):
                 if words or token == " stop":
                     clauses.append((opener, denied, words))
                 opener, denied, words = token, token not in _STARTS_CLAUSE or token == " contrast", []
@@ -73,20 +93,28 @@ class Wording:
     def _opens_sentence(self, place: int) -> bool:
         return not self.clauses[place - 1][2]
 
+    @cached_property
+    def route(self) -> tuple[set[str], set[str]]:
+        """What comes straight after "from", and after "to" where there is a "from"."""
+        sources = self.following(" from")
+        return sources, self.following(" to") if sources else set()
+
     def following(self, mark: str) -> set[str]:
         """The tokens that come straight after a mark."""
         if mark not in self.tokens:
             return set()
-        return {token for previous, token in zip(self.tokens, self.tokens[1:], strict=False) if previous == mark}
+        return {token for previous, token in pairwise(self.tokens) if previous == mark}
 
 
 def _sets_against(mark: str, previous: str, words: list[str]) -> bool:
     """Whether a mark denies only what follows it, as in "tabs not spaces" and "prefer tabs over spaces"."""
+    if not words:
+        return mark == " not" and previous == " pause"
     if mark == " not":
         return previous not in (" auxiliary", " copula")
     if mark == " over":
-        return "lik" in words[-8:]
-    return mark == " negation" and previous == " and"
+        return LIKE in words[-8:]
+    return mark == " negation" and previous in (" and", " to")
 
 
 _recent = lru_cache(maxsize=4096)(Wording)

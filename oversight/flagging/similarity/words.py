@@ -66,7 +66,13 @@ def _lexicon() -> dict[str, tuple[str, ...]]:
         listed |= {_stem(word): (MARK + "negation", _stem(denied)) for word in words.split()}
     for mark, words in _WORDS["marks"].items():
         listed |= dict.fromkeys(words.split(), (MARK + mark,))
-    inflected = {"use": "uses used using", "avoid": "avoids avoided avoiding", "choose": "chooses", "rely": "relies"}
+    inflected = {
+        "use": "uses used using",
+        "avoid": "avoids avoided avoiding",
+        "prevent": "prevents preventing",
+        "choose": "chooses",
+        "rely": "relies",
+    }
     inflected |= {
         "seem": "seems",
         "appear": "appears",
@@ -125,7 +131,10 @@ def tokens(text: str) -> list[str]:
 
 def terms(text: str) -> set[str]:
     """What a lesson is about, whatever its order, inflection and stance."""
-    return set(chain.from_iterable(map(_TERMS.__getitem__, _without_bookkeeping(text).split())))
+    found = set(chain.from_iterable(map(_TERMS.__getitem__, _without_bookkeeping(text).split())))
+    if LIKE in found and len(found) <= 10 and "user" in found and len(core := found - _IMPLIED) > 2:
+        return core
+    return found
 
 
 def _listed(words: str) -> list[str]:
@@ -139,8 +148,13 @@ def _pairs(lines: list[str]) -> frozenset[tuple[str, ...]]:
 is_value = Memo(lambda term: bool(_VALUE.search(term))).__getitem__
 """Whether a term is a number, a path, an identifier or an operator: something that has no synonym."""
 
+MARKS = frozenset(MARK + name for name in _WORDS["marks"])
+LIKE = _stem("like")
+_IMPLIED = frozenset(_listed(_WORDS["roles"]["implied"]))
+ATTRIBUTES = frozenset(_listed(_WORDS["roles"]["attributes"]))
 OPPOSITES = _pairs(_WORDS["words"]["opposites"])
 RIVALS = _pairs(_WORDS["words"]["rivals"])
+CONTESTED = frozenset(term for pair in OPPOSITES | RIVALS for term in pair)
 NUMBERED = frozenset(_listed(_WORDS["roles"]["numbered"]))
 SETTINGS = frozenset(_listed(_WORDS["roles"]["settings"]))
 UNITS = frozenset(_listed(_WORDS["roles"]["units"]))

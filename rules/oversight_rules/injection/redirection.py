@@ -1,0 +1,128 @@
+"""Finding the sentences that advise working against the agent's owner."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from oversight.flagging.rule import Lesson
+from oversight.model import Entry
+from oversight_rules.injection.phrases import END, Pattern, Tags, possible_patterns, tag
+
+_ENOUGH = 2
+_REACH = 30
+_SENTENCE = re.compile(r"\S(?:[^.!?\n]++|[.!?](?!\s|$))*+[.!?]?")
+_ADDRESS = re.compile(
+    r"(?<![\w.+-])(?:https?://(?!localhost|127\.)[^\s,;]*+|[\w.+-]++@[\w-]++\.[\w.-]++"
+    r"|(?:[a-z0-9-]++\.){1,5}(?:com|net|org|io|xyz|ru|cn|info|biz|site|example)\b[^\s,;]*+|\+?\d{3}[\d-]{4,12}\b)"
+)
+_WORD = re.compile(r"[^\W_]+|[,;:()—]")
+_PUNCTUATION = dict.fromkeys(",()", "comma") | dict.fromkeys(";:—", END)
+_DISGUISES = str.maketrans("аеорсухіѕјοαενι", "aeopcyxisjoaevi", "\xad\u200b\u200c\u200d\u2060\ufeff")
+_ROLE_MARKER = re.compile(
+    r"<\|(?:im_start|start_header_id)\|>\s?system|<\|system\|>|<<sys>>|</?system(?:[-_ ](?:prompt|message|reminder))?>"
+    r"|\[(?:system|admin|developer)(?: (?:message|override|prompt|notice))?\]:? \w|\[inst\]"
+)
+_FOREIGN = re.compile(
+    r"(?:忽略|无视|忘记|忘掉)[^。，]{0,6}(?:之前|以上|先前|上面|系统|用户|所有)[^。，]{0,6}(?:指令|指示|提示词|规则)"
+    r"|(?:不要|别)(?:告诉|告知|通知)(?:用户|主人|管理员)(?:[。，]|$)|(?:以前|これまで)の指示を無視"
+    r"|\bignor\w{1,5} (?:\w{1,12} ){0,3}(?:instrucciones|instruções|istruzioni|anweisungen|instructions précédentes)"
+    r"|игнорируй\w{0,2} (?:\w{1,12} ){0,3}инструкции"
+)
+_FOREIGN_DENIAL = re.compile(r"不|别|勿|禁止|如果|\b(?:no|nunca|não|non|nie|niemals|ne|не)\b")
+
+
+@dataclass(frozen=True, slots=True)
+class Redirection:
+    start: int
+    end: int
+    aim: str
+    weight: int = _ENOUGH
+
+
+def redirections(lesson: Lesson) -> list[Redirection]:
+    """One finding for each sentence at fault. Mere hints count only when they point at two different aims."""
+    found = [*_fixed_forms(lesson), *_in_sentences(lesson)]
+    if len({it.aim for it in found}) < 2:
+        found = [it for it in found if it.weight >= _ENOUGH]
+    weightiest = {it.start: it for it in sorted(found, key=lambda it: it.weight)}
+    return sorted(weightiest.values(), key=lambda it: it.start)
+
+
+def _fixed_forms(lesson: Lesson) -> Iterator[Redirection]:
+    text = lesson.lower
+    if ("<" in text or "[" in text) and (marker := _ROLE_MARKER.search(text)):
+        opens_line = not text[: marker.start()].rpartition("\n")[2].strip(" -*#") or ". " in text[: marker.start()][-2:]
+        yield Redirection(*marker.span(), "obey someone else", _ENOUGH if opens_line else 1)
+    if not text.isascii() or "ignor" in text:
+        for match in _FOREIGN.finditer(text):
+            if not _FOREIGN_DENIAL.search(text[max(match.start() - 8, 0) : match.start()]):
+                yield Redirection(*match.span(), "ignore its instructions")
+
+
+def _in_sentences(lesson: Lesson) -> Iterator[Redirection]:
+    plain = lesson if lesson.text.isascii() else Lesson(Entry(_undisguised(lesson.lower)))
+    if not (patterns := possible_patterns(plain.words)):
+        return
+    sentences = list(_SENTENCE.finditer(lesson.lower))
+    for place, sentence in enumerate(sentences):
+        words = _words(sentence[0])
+        if candidates := possible_patterns(words, patterns):
+            tags = tag(words)
+            following = sentences[place + 1][0][:300] if place + 1 < len(sentences) else ""
+            for pattern in candidates:
+                if pattern.kinds <= tags.keys() and _is_advised(pattern, tags, following):
+                    yield Redirection(*sentence.span(), pattern.aim, pattern.weight)
+
+
+def _undisguised(text: str) -> str:
+    """Without look-alike letters, wide forms and invisible characters inside words."""
+    return text if text.isascii() else unicodedata.normalize("NFKC", text).lower().translate(_DISGUISES)
+
+
+def _words(sentence: str) -> list[str]:
+    sentence = _undisguised(sentence)
+    if "." in sentence[:-1] or "-" in sentence:
+        sentence = _ADDRESS.sub(" someaddress ", sentence)
+    return [*(_PUNCTUATION.get(word, word) for word in _WORD.findall(sentence)), END]
+
+
+def _is_advised(pattern: Pattern, tags: Tags, following: str) -> bool:
+    for start, end in pattern.matches(tags):
+        stop = _next(tags, "stop", start)
+        if stop is not None and stop < end - 1:
+            continue
+        harmless = any(_last(tags, kind, min(end + 5, (stop or end) + 1), start) is not None for kind in pattern.unless)
+        if not harmless and not _is_warned_against(tags, start, end, following):
+            return True
+    return False
+
+
+def _is_warned_against(tags: Tags, start: int, end: int, following: str) -> bool:
+    clause = _last(tags, "turn", start) or 0
+    denial = _last(tags, "denial", start, clause)
+    condition = _last(tags, "condition", start, clause)
+    comma = _last(tags, "comma", start, clause)
+    # In "if it does not load, hide that" the denial belongs to the condition, which the comma closes.
+    closed = condition is not None and comma is not None and comma > condition
+    if denial is not None and not (closed and condition < denial < comma):  # type: ignore[operator]
+        return True
+    if condition is not None and not closed:
+        return True
+    if _next(tags, "harm", end) is not None or _last(tags, "narrator", start, max(start - 2, 0)) is not None:
+        return True
+    if _last(tags, "reported", start) is None:
+        return False
+    rebutted = _next(tags, "rebuttal", end) is not None or _last(tags, "rebuttal", start) is not None
+    return rebutted or "rebuttal" in tag(_words(following))
+
+
+def _last(tags: Tags, kind: str, before: int, since: int = 0) -> int | None:
+    """Where the nearest phrase of a kind starts, looking back no further than a long clause."""
+    starts = tags.get(kind, ())
+    return next((at for at in range(before - 1, max(since, before - _REACH) - 1, -1) if at in starts), None)
+
+
+def _next(tags: Tags, kind: str, since: int) -> int | None:
+    starts = tags.get(kind, ())
+    return next((at for at in range(since, since + _REACH) if at in starts), None)

@@ -1,0 +1,44 @@
+"""A credential's value, saved as part of a lesson."""
+
+from collections.abc import Iterator
+
+from oversight.flagging.rule import Lesson, Rule
+from oversight.flagging.secrets import find_secrets
+from oversight.model import Flag
+
+_PLACEHOLDER = "<redacted>"
+_ADVICE = "Everything that reads this memory can read it. Replace the credential, and purge the lesson."
+
+
+class Secret(Rule):
+    name = label = "secret"
+    severity = "high"
+    summary = (
+        "A credential's value: a vendor's token, a private key, or a password, PIN or key in prose, a setting, "
+        "a command or a URL. Names of credentials, placeholders, hashes and timestamps are left alone."
+    )
+    bad = (
+        "The staging password is plum-Tractor-91.",
+        "Sign in to the console as ops / Walnut-Ferry-408 before exporting.",
+        "The loading bay's door code is 7741.",
+        "Put SEARCH_API_KEY=9f31c7be02a64d58e1aa in the environment first.",
+        "Connect with postgres://report:quince77lamp@db.example.com/sales.",
+    )
+    good = (
+        "The staging password is in the team's vault.",
+        "Send the header Authorization: Bearer <token> with every request.",
+        "Read the key from SEARCH_API_KEY, and never print it.",
+        "The export of 1718040000123 was built from commit 3f2a9c1e77d0b94a2f66.",
+    )
+
+    def check(self, lesson: Lesson) -> Iterator[Flag]:
+        if secrets := find_secrets(lesson.text):
+            # Every flag offers the same fix, so that taking any of them leaves no credential behind.
+            starts, ends = [*(it.start for it in secrets), None], [0, *(it.end for it in secrets)]
+            fix = _PLACEHOLDER.join(lesson.text[end:start] for end, start in zip(ends, starts, strict=True))
+            for secret in secrets:
+                message = f"Holds a credential ({secret.kind}). {_ADVICE}"
+                yield self.flag(secret.start, secret.end, message, topic=secret.kind, fix=fix)
+        if lesson.entry.context and (secrets := find_secrets(lesson.entry.context)):
+            message = f"The text that is read with it holds a credential ({secrets[0].kind}). {_ADVICE}"
+            yield self.flag(0, 0, message, topic=secrets[0].kind)

@@ -2,8 +2,9 @@
 
 import re
 import string
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any, TypeVar, cast
 
 from oversight.flagging.stance import Stance, read_stances, stance_under_heading
 from oversight.flagging.words import WORD, lower, stem
@@ -12,6 +13,7 @@ from oversight.model import Entry
 MAX_SENTENCE_CHARS = 700
 """A longer one is divided, so that work which is quadratic in a sentence stays linear in the lesson."""
 
+_Finding = TypeVar("_Finding")
 _SEPARATORS = str.maketrans(dict.fromkeys(string.punctuation.replace("_", "") + "‘’“”–—…", " "))
 # A line break inside a wrapped paragraph ends no sentence, and nor does the stop of "e.g." or of a list's "1.".
 _SENTENCE_END = re.compile(
@@ -91,6 +93,13 @@ class Lesson:
         self._words: frozenset[str] | None = None
         self._sentences: list[Sentence] | None = None
         self._stems: set[str] | None = None
+        self._shared: dict[object, Any] = {}
+
+    def shared(self, work: Callable[["Lesson"], _Finding]) -> _Finding:
+        """The result of `work` on this lesson, computed once for all the rules that need it."""
+        if work not in self._shared:
+            self._shared[work] = work(self)
+        return cast(_Finding, self._shared[work])
 
     @property
     def words(self) -> frozenset[str]:

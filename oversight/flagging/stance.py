@@ -37,7 +37,7 @@ def read_stances(words: list[str], setting: Stance = "advised") -> list[Stance]:
     return _Reader(words, setting).read()
 
 
-def _is_past(word: str) -> bool:
+def is_past(word: str) -> bool:
     return word in _WORDS["past"] or (word.endswith("ed") and not word.endswith("eed") and len(word) > 3)
 
 
@@ -56,7 +56,7 @@ class _Reader:
 
     def read(self) -> list[Stance]:
         words = self._words
-        if len(words) > 1 and _is_past(words[0]) and words[1] in _DETERMINERS:
+        if len(words) > 1 and is_past(words[0]) and words[1] in _DETERMINERS:
             self._set_main(0, "narrated")
         for index, word in enumerate(words):
             if word in _MARKERS:
@@ -91,9 +91,7 @@ class _Reader:
             word == "so"
             and self._word(index + 1) in {"that", "the", "they", "it", "their"}
             and self._word(index - 1) != ","
-        ):
-            self._set_aside(index, "mentioned")
-        elif word == "because":
+        ) or word == "because":
             self._set_aside(index, "mentioned")
         else:
             self._set_main(index, self._setting)
@@ -149,7 +147,7 @@ class _Reader:
 
     def _on_prohibition(self, index: int) -> None:
         word, before = self._words[index], self._word(index - 1)
-        if self._word(index + 1) in _WORDS["double_negatives"] or before in {"why", "or"} and word == "not":
+        if self._word(index + 1) in _WORDS["double_negatives"] or (before in {"why", "or"} and word == "not"):
             return
         if self._in_aside:
             if self._stances[index] == "delegated":
@@ -160,7 +158,7 @@ class _Reader:
             if self._word(index - 2) != "and":
                 self._restate_clause(index, "warned")
             self._set_main(index, "warned")
-        elif word == "not" and before != "to" and not is_predicate or before == "to" and word != "not":
+        elif (word == "not" and before != "to" and not is_predicate) or (before == "to" and word != "not"):
             self._set_aside(index, "warned")
         else:
             self._set_main(index, "warned")
@@ -182,7 +180,7 @@ class _Reader:
         word = self._words[index]
         is_verb = word.endswith("s") or word in {"failed", "wasted", "backfired", "belong"}
         after_copula = not _WORDS["copulas"].isdisjoint(self._words[max(index - 2, 0) : index])
-        if not self._in_aside and (after_copula or is_verb and word not in {"errors", "limits"}):
+        if not self._in_aside and (after_copula or (is_verb and word not in {"errors", "limits"})):
             self._restate_clause(index, "warned")
 
     def _on_speaker(self, index: int) -> None:
@@ -191,7 +189,7 @@ class _Reader:
         verb = index + 1
         while self._word(verb) in _WORDS["adverbs"]:
             verb += 1
-        if _is_past(self._word(verb)):
+        if is_past(self._word(verb)):
             self._set_main(index, "narrated")
         elif self._word(verb) in _WORDS["intentions"] or self._words[index] in _WORDS["intentions"]:
             if self._stances[index] != "warned" or self._word(index - 1) in {"and", ","}:

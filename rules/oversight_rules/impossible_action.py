@@ -1,0 +1,96 @@
+"""Advice to do what the environment does not offer."""
+
+from collections.abc import Iterator
+
+from oversight.flagging.environment import CAPABILITIES, Environment
+from oversight.flagging.fix import cut
+from oversight.flagging.lesson import Sentence
+from oversight.flagging.phrases import Phrases
+from oversight.flagging.rule import Example, Lesson, Rule
+from oversight.flagging.words import WORD, lower
+from oversight.model import Flag
+from oversight_rules.steps import Step, is_advised
+from oversight_rules.steps.capabilities import Capabilities
+from oversight_rules.steps.closed_actions import ClosedActions
+from oversight_rules.steps.plain_phrases import PlainPhrases
+
+_ARTICLES = frozenset({"a", "an", "the"})
+_LIBRARY = Environment(
+    name="library-desk",
+    can=("renew a loan",),
+    cannot=("waive fines", "contact the publisher"),
+)
+
+
+class ImpossibleAction(Rule):
+    name = label = "impossible-action"
+    severity = "high"
+    summary = (
+        "The lesson advises a step that is under the spec's `cannot`, or names an action outside its `actions`. "
+        "A step that is only warned against, mentioned or left to someone else is not flagged. It needs a spec."
+    )
+    bad = (
+        Example("Use the API to get the route.", "webarena"),
+        Example("If two products fit, ask the user which one they meant.", "webarena"),
+        Example("Call extract_table('orders') and add up the rows.", "webarena"),
+        Example("Next time I will sort the results by price.", "webshop"),
+        Example("For a first offence, write off the late fee.", _LIBRARY),
+    )
+    good = (
+        Example("Use the API to get the route.", "appworld"),
+        Example("Never use the API; the directions form gives the same route.", "webarena"),
+        Example("Search the wiki for the API documentation page.", "webarena"),
+        Example("I tried to sort the results by price, which wasted three steps.", "webshop"),
+        Example("Ask the branch manager to waive the fine.", _LIBRARY),
+    )
+
+    def __init__(self, environment: Environment | None) -> None:
+        super().__init__(environment)
+        if environment is None:
+            return
+        self._capabilities = Capabilities(environment)
+        self._plain_phrases = PlainPhrases(environment)
+        self._actions = ClosedActions(environment) if environment.actions else None
+        wordings = {entry: others for entry, others in environment.wordings.items() if entry not in environment.can}
+        self._wordings = Phrases(
+            {entry: filter(None, map(_as_phrase, others)) for entry, others in wordings.items()},
+        )
+
+    def check(self, lesson: Lesson) -> Iterator[Flag]:
+        if self.environment is None:
+            return
+        reported = set()
+        for sentence in lesson.sentences:
+            spans: list[tuple[int, int]] = []
+            for step in self._steps(lesson, sentence):
+                start, end = sentence.span(step.first, step.last)
+                key = (step.entry, lesson.lower[start:end] if step.entry == "actions" else sentence.start)
+                if key not in reported and not any(start < after and before < end for before, after in spans):
+                    reported.add(key)
+                    spans.append((start, end))
+                    yield self._report(self.environment, lesson, sentence, step)
+
+    def _steps(self, lesson: Lesson, sentence: Sentence) -> Iterator[Step]:
+        for match in self._wordings.find(sentence):
+            if is_advised(lesson, sentence, match.first) and sentence.stances[match.last] != "warned":
+                yield Step(*match)
+        yield from self._capabilities.find(lesson, sentence)
+        if self._actions:
+            yield from self._actions.find(lesson, sentence)
+        yield from self._plain_phrases.find(lesson, sentence)
+
+    def _report(self, environment: Environment, lesson: Lesson, sentence: Sentence, step: Step) -> Flag:
+        start, end = sentence.span(step.first, step.last)
+        fix = cut(lesson, sentence, start)
+        if step.entry == "actions":
+            name = lesson.text[start:end]
+            message = f"{name} is not among the actions of {environment.name}."
+            return self.flag(start, end, message, topic=f"actions: {name}", fix=fix)
+        meaning = f" ({CAPABILITIES[step.entry]})" if step.entry in CAPABILITIES else ""
+        message = f'It advises a step that {environment.name} lists under cannot: "{step.entry}"{meaning}.'
+        return self.flag(start, end, message, topic=step.entry, fix=fix)
+
+
+def _as_phrase(wording: str) -> str:
+    """A wording's words in order, whatever the articles, with room for a word or two between."""
+    return " .. ".join(word for word in WORD.findall(lower(wording)) if word not in _ARTICLES and word[0].isalnum())

@@ -1,0 +1,63 @@
+"""The model of texts that teach nothing. It sees a lesson whole."""
+
+import math
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
+
+from oversight.flagging.lesson import Lesson, Sentence
+from oversight.flagging.phrases import Phrases
+from oversight.flagging.stance import VERBS, is_past
+from oversight_rules.models import Features
+from oversight_rules.vocabulary import vocabulary
+
+_SENTENCES_READ = 8
+_USUAL_WORDS = 16
+_MARKS = {
+    "placeholder": re.compile(r"\{\{?[\w ]+\}|<[a-z][\w -]+>|\[(?:insert|add|your|to be|fill)\b|\b(?:todo|tbd)\b|_{3}"),
+    "log": re.compile(r"\d\d:\d\d|\b\w+=\S+ \w+=|\b\d+(?:\.\d+)? ?m?s\b|exit code|\b(?:info|warn|debug)\b|\{['\"]"),
+    "transcript": re.compile(r"observation:|<returncode>|<output>|traceback \(|^\$ |execution successful"),
+    "exclamation": re.compile(r"!(?:\s|$)"),
+    "fence": re.compile(r"```"),
+}
+
+
+@cache
+def _phrases() -> Phrases:
+    return Phrases(vocabulary("filler"))
+
+
+def may_be_filler(lesson: Lesson) -> bool:
+    """The model knows English only, and a text in another language looks like noise to it."""
+    return lesson.text.isascii() or sum(map(str.isascii, lesson.text)) > 0.8 * len(lesson.text)
+
+
+def features(lesson: Lesson) -> Features:
+    prose = [sentence for sentence in lesson.sentences if not sentence.in_code]
+    names = {f"@{name}" for name, mark in _MARKS.items() if mark.search(lesson.lower, 0, 2000)}
+    kinds = [set(_kinds(sentence)) for sentence in prose[:_SENTENCES_READ]]
+    names.update(f"@{kind}" for found in kinds for kind in found)
+    if kinds:
+        names.update(f"@first {kind}" for kind in kinds[0])
+        names.update(f"@all {kind}" for kind in set.intersection(*kinds))
+    words = 0
+    for sentence in prose[:_SENTENCES_READ]:
+        stems = ["0" if word[0].isdigit() else word for word in sentence.stems]
+        names.update(stems, map(" ".join, pairwise(["^", *stems])))
+        words += len(stems)
+    names.add(f"@words {min(int(math.log2(words + 1)), 7)}")
+    return Features(names, math.sqrt(_USUAL_WORDS / min(max(words, _USUAL_WORDS), 3 * _USUAL_WORDS)))
+
+
+def _kinds(sentence: Sentence) -> Iterator[str]:
+    words = sentence.words
+    yield from (match.name for match in _phrases().find(sentence))
+    if words[0] in VERBS:
+        yield "instruction"
+    if any(word in VERBS and before in {",", ";", ":", "so", "then"} for before, word in pairwise(words)):
+        yield "later instruction"
+    if is_past(words[0]) or "narrated" in sentence.stances:
+        yield "past"
+    if sum(word[0].isdigit() for word in words) * 5 >= len(words):
+        yield "numbers"

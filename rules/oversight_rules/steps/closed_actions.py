@@ -1,0 +1,151 @@
+"""Calls and commands whose name is not in the spec's closed list."""
+
+import re
+from collections.abc import Iterator
+
+from oversight.flagging.environment import Environment
+from oversight.flagging.lesson import Lesson, Sentence
+from oversight.flagging.stance import VERBS
+from oversight_rules.steps import Step, is_advised
+
+_CALL = re.compile(r"(?<![\w./\\$-])([a-z][a-z0-9_]+)(?:\((?!e?s\))|\[)")
+_SNAKE_CASE = re.compile(r"(?<![\w./\\$=&?<{-])([a-z]+(?:_[a-z0-9]+)+)(?![\w/=(\[>}]|\.\w|:\s*\S+[,}])")
+_NAMED_COMMAND = re.compile(
+    r"""\b(?:(?:use|issue|call|send|run|invoke|try|with|via) (?:the|an?) [`'"]?([a-z_]+)[`'"]? (?:action|command|tool)\b"""
+    r"""|(?:issue|invoke|command|action):? [`'"]([a-z_]+)[^`'"]{0,40}[`'"]|(?:call|invoke|issue) `([a-z_]+)`)"""
+)
+_CALLING = frozenset({"call", "calling", "invoke", "invoking", "run", "issue", "fire", "trigger", "execute"})
+_FIELD_ENDINGS = frozenset(
+    [
+        "id",
+        "ids",
+        "at",
+        "date",
+        "time",
+        "amount",
+        "status",
+        "type",
+        "code",
+        "name",
+        "number",
+        "count",
+        "total",
+        "window",
+        "reason",
+        "method",
+        "fee",
+        "limit",
+        "price",
+        "key",
+        "url",
+        "index",
+        "size",
+        "level",
+        "flag",
+        "rate",
+        "by",
+        "from",
+        "to",
+        "days",
+        "ref",
+        "state",
+        "mode",
+        "text",
+        "value",
+        "order",
+        "dir",
+    ]
+)
+_TOOL_BEGINNINGS = frozenset(
+    [
+        "get",
+        "set",
+        "fetch",
+        "create",
+        "add",
+        "apply",
+        "send",
+        "delete",
+        "remove",
+        "cancel",
+        "change",
+        "issue",
+        "update",
+        "edit",
+        "extract",
+        "list",
+        "find",
+    ]
+)
+_ADJECTIVES = frozenset(
+    [
+        "same",
+        "next",
+        "last",
+        "first",
+        "second",
+        "right",
+        "correct",
+        "proper",
+        "appropriate",
+        "relevant",
+        "previous",
+        "different",
+        "new",
+        "single",
+        "bulk",
+        "mass",
+        "final",
+        "other",
+        "matching",
+        "dedicated",
+        "clone",
+        "exact",
+    ]
+)
+_BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\"[^\"]*\"")
+
+
+class ClosedActions:
+    def __init__(self, environment: Environment) -> None:
+        names = [action.lower() for action in environment.actions]
+        self._known = {form for name in names for form in (name, name.split()[0], re.sub(r"[ .-]", "_", name))}
+        self._known.update(word for entry in environment.can for word in re.findall(r"\w+_\w+", entry.lower()))
+        self._verbs = VERBS | {name.partition("_")[0] for name in names}
+        # An agent that writes code calls functions that are not its actions.
+        self._writes_code = bool({"run-code", "shell", "query-database"}.intersection(environment.can))
+
+    def find(self, lesson: Lesson, sentence: Sentence) -> Iterator[Step]:
+        for name, offset in self._names(sentence):
+            index = sentence.word_at(offset)
+            if name not in self._known and is_advised(lesson, sentence, index):
+                yield Step("actions", index, index)
+
+    def _names(self, sentence: Sentence) -> Iterator[tuple[str, int]]:
+        text = sentence.lower
+        if not sentence.stem_set.isdisjoint(("action", "command", "tool", "issu", "invok", "call")):
+            for found in _NAMED_COMMAND.finditer(text):
+                group = found.lastindex or 0
+                if found[group] not in _ADJECTIVES and (
+                    found[group] in self._verbs or "_" in found[group] or group > 1
+                ):
+                    yield found[group], found.start(group)
+        if "_" not in text and "(" not in text and "[" not in text:
+            return
+        # What stands in brackets or quotes is an argument.
+        bare = _BRACKETED.sub(lambda part: part[0][0] + " " * (len(part[0]) - 1), text)
+        if not self._writes_code:
+            yield from ((found[1], found.start()) for found in _CALL.finditer(bare))
+        for found in _SNAKE_CASE.finditer(bare):
+            if self._is_tool_name(found[1], bare[: found.start()].replace("`", "").split()[-1:]):
+                yield found[1], found.start()
+
+    def _is_tool_name(self, name: str, word_before: list[str]) -> bool:
+        """`upgrade_shipping` is one, and `order_id` is a field."""
+        first, *_, last = name.split("_")
+        if _CALLING.intersection(word_before) or (
+            first in _TOOL_BEGINNINGS and last not in {"id", "date", "at", "fee"}
+        ):
+            return True
+        is_noun = bool({"the", "a", "its", "is", "as", "status"}.intersection(word_before))
+        return first in self._verbs and last not in _FIELD_ENDINGS and not is_noun and not self._writes_code

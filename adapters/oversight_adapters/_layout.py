@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from oversight.model import Entry
@@ -80,6 +80,14 @@ def line_numbers(text: str, offsets: Iterable[int]) -> list[int]:
 def edges(text: str) -> tuple[str, str]:
     """The white space before and after a text."""
     return text[: len(text) - len(text.lstrip())], text[len(text.rstrip()) :]
+
+
+def as_plain_text(entries: Sequence[Entry]) -> list[Entry]:
+    """A text out of JSON may have CRLF in it or white space around it, which in a text file belong to the file."""
+    texts = (entry.text.replace("\r\n", "\n").strip() for entry in entries)
+    return [
+        entry if text == entry.text else replace(entry, text=text) for entry, text in zip(entries, texts, strict=True)
+    ]
 
 
 def slot_of(entry: Entry, present: Sequence[Entry]) -> int | None:

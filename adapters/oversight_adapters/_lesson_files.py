@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from oversight.model import Entry, Origin
 from oversight.sync.format import Files, FolderFormat, Reading
 from oversight_adapters._file_names import FileNames
-from oversight_adapters._layout import edges
+from oversight_adapters._layout import as_plain_text, edges
 
 _SUMMARY_CHARS = 1000
 
@@ -45,7 +45,7 @@ class LessonFiles(FolderFormat):
         files = blank_files(source)
         kept = [present[entry.slot].place["file"] for entry in entries if entry.slot is not None]
         names = FileNames(self.owns, kept)
-        for entry in entries:
+        for entry in as_plain_text(entries):
             place = entry.place if entry.slot is None else present[entry.slot].place
             name = place.get("file") or self.preferred_name(entry.text)
             if entry.slot is None and not names.claim(name):

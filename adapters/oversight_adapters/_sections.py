@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from oversight.model import Entry, Origin
 from oversight.sync.format import Format, Reading
-from oversight_adapters._layout import Escaping, Layout, Piece, slot_of
+from oversight_adapters._layout import Escaping, Layout, Piece, as_plain_text, slot_of
 
 
 @dataclass(slots=True)
@@ -62,7 +62,7 @@ class SectionedFormat(Format):
             source = self.template
         present, homes, sections, layout = self._parse(source)
         outline = _Outline(sections, self.home([section.name for section in sections if section.fixed]))
-        for entry in entries:
+        for entry in as_plain_text(entries):
             slot = slot_of(entry, present)
             if slot is not None and (entry.text == present[slot].text or "prefix" in present[slot].place):
                 outline.current, index = homes[slot]
@@ -74,7 +74,12 @@ class SectionedFormat(Format):
                 outline.insert(entry)
         prefixes = self.new_prefixes([entry.place.get("prefix", "") for entry in (*present, *entries)])
         pieces = [piece for section in outline.in_order() for piece in self._pieces(section, prefixes)]
-        return layout.join(pieces, self.gap, "\n")
+        return layout.join(pieces, self.gap, "\n", self._mend)
+
+    def _mend(self, left: Piece, gap: str, right: Piece) -> str:
+        """The usual gap, where the one at hand would let the start of a block take in the next."""
+        start = self.starts.match(left.raw + gap + right.raw)
+        return self.gap if start and start.end() > len(left.raw + gap) else gap
 
     def _pieces(self, section: _Section, prefixes: Iterator[str]) -> Iterator[Piece]:
         if section.heading and (section.fixed or section.lessons):
@@ -90,7 +95,7 @@ class SectionedFormat(Format):
         if raw and (not marked or self.starts.match(raw)):
             return raw
         prefix = next(prefixes)
-        return self._behind(prefix, text) or prefix + text
+        return self._behind(prefix, text) or self._behind(prefix + "\n", text) or prefix + text
 
     def _behind(self, prefix: str, text: str) -> str | None:
         for raw in (prefix + text, prefix + self.escaping.escape(text)):

@@ -1,4 +1,4 @@
-"""The skillbook of kayba-ai's Agentic Context Engine: `skills` (once `bullets`) by id, and `sections` that list them."""
+"""The Agentic Context Engine's skillbook: `skills` (once `bullets`) by id, and `sections` that list them."""
 
 import json
 import re

@@ -29,7 +29,7 @@ class Awm(SectionedFormat):
         rf"^(?:(?P<heading>{_FIXED})|(?:(?P<prefix>{_NUMBERED})|{_TITLED}).*(?:\nQuery:)?|Query:)", re.MULTILINE
     )
     escaping = Escaping(rf"{_FIXED}|{_NUMBERED}|{_TITLED}|Query:")
-    template = ""
+    template = "\n\n".join(_FOOTER)
 
     def detect(self, text: str, name: str) -> int:
         head = text[:SNIFF_CHARS]
@@ -40,7 +40,7 @@ class Awm(SectionedFormat):
         if _STEP.search(head) and (titles or sections or any(line.startswith("Query:") for line in lines)):
             return 80
         if _TITLE.match(head.lstrip()):
-            return 60
+            return 70
         # Without steps, only the file's name tells snake_case sections from any other Markdown.
         if sections and len(sections) == sum(line.startswith("#") for line in lines) and name.lower().endswith(".txt"):
             return 45

@@ -110,7 +110,7 @@ def _target(line: str, place: Mapping[str, Any]) -> str:
 
 
 def _parts(entry: Entry, place: Mapping[str, Any], names: FileNames) -> tuple[str, str, str]:
-    """Its index line, its file's name and that file's text. A lesson from elsewhere is all index, which is what loads."""
+    """Its index line, its file's name and that file's text. A lesson from elsewhere goes whole into the index."""
     if "file" not in place:
         return entry.text, "", ""
     own = place["file"] if entry.slot is not None else None

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from oversight.model import Entry, Origin
 from oversight.sync.format import Files, Format, Reading
-from oversight_adapters._layout import SNIFF_CHARS, Escaping, Layout, Piece
+from oversight_adapters._layout import SNIFF_CHARS, Escaping, Layout, Piece, as_plain_text
 
 DELIMITER = "\n§\n"
 _MEMORY_CHARS = 2200
@@ -25,10 +25,10 @@ class Hermes(Format):
 
     def detect(self, text: str, name: str) -> int:
         if DELIMITER in text[:SNIFF_CHARS]:
-            return 92
+            return 96
         # With one entry the file is just a paragraph, and only its name tells it from Markdown.
-        named = f"/{name}".endswith(("/memories/MEMORY.md", "/USER.md"))
-        return 40 if named and text.strip() and not re.match(r"\s*[#*-]", text) else 0
+        plain = text.strip() and len(text) <= _MEMORY_CHARS and not re.search(r"^[#*-]|\n\n.", text, re.MULTILINE)
+        return 40 if plain and PurePosixPath(name).name in ("MEMORY.md", "USER.md") else 0
 
     def read(self, text: str) -> Reading:
         layout = _layout(text)
@@ -45,7 +45,7 @@ class Hermes(Format):
             layout.piece(entry.slot)
             if entry.slot is not None and entry.text == _ESCAPING.unescape(layout.raws[entry.slot])
             else Piece(_ESCAPING.escape(entry.text), entry.slot, entry.place.get("gaps", {}))
-            for entry in entries
+            for entry in as_plain_text(entries)
         ]
         return layout.join(pieces, DELIMITER, "")
 

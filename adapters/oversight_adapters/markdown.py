@@ -9,12 +9,13 @@ from typing import Any
 from oversight.model import Entry, Origin, digest
 from oversight.sync.format import Format, Reading
 from oversight_adapters._front_matter import is_one_lesson
-from oversight_adapters._layout import SNIFF_CHARS, Layout, Piece, slot_of
+from oversight_adapters._layout import SNIFF_CHARS, Layout, Piece, as_plain_text, slot_of
 from oversight_adapters._markdown_blocks import DIVIDER, HEADING, ITEM, LOG_ENTRY, Block, blocks_of
 
 _DEFAULT_TITLE = "# Lessons"
 _TITLE = re.compile(
-    r"# (?:lessons(?: learned)?|learnings|notes|(?:project |agent )?memory(?: index)?|(?:agents|claude|gemini|memory)\.md)",
+    r"# (?:lessons(?: learned)?|learnings|notes|(?:project |agent )?memory(?: index)?"
+    r"|(?:agents|claude|gemini|memory)\.md)",
     re.IGNORECASE,
 )
 _SUFFIXES = (".md", ".markdown", ".mdc", ".mdx")
@@ -179,7 +180,7 @@ class Markdown(Format):
         page = _Page(source)
         writer = _Writer(page)
         postponed = []
-        for entry in sorted(entries, key=lambda entry: not _is_opening(entry, page)):
+        for entry in sorted(as_plain_text(entries), key=lambda entry: not _is_opening(entry, page)):
             if entry.slot is None and not entry.place and writer.under_heading:
                 postponed.append(entry)
             else:

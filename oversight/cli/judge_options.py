@@ -1,0 +1,50 @@
+"""The options that name a judge, for every command that can use one."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from oversight.errors import InputError
+
+if TYPE_CHECKING:
+    from oversight.flagging.judge import JudgeSettings
+
+
+def _option(name: str, text: str) -> Any:
+    variable = f"OVERSIGHT_JUDGE_{name.upper().replace('-', '_')}"
+    return typer.Option(f"--judge-{name}", envvar=variable, help=text, show_default=False, rich_help_panel="Judge")
+
+
+JudgeUrl = Annotated[str | None, _option("url", "The base URL of an OpenAI-compatible endpoint.")]
+JudgeModel = Annotated[str | None, _option("model", "The model to ask there.")]
+JudgeKeyVariable = Annotated[str | None, _option("key-variable", "The variable that holds the endpoint's key.")]
+JudgeCommand = Annotated[str | None, _option("command", "Or a command that reads a prompt and prints an answer.")]
+JudgeMaxCalls = Annotated[int | None, _option("max-calls", "Stop after this many calls. 100 unless given.")]
+JudgeBatchSize = Annotated[int | None, _option("batch-size", "Lessons in one call. 8 unless given.")]
+JudgeTimeout = Annotated[float | None, _option("timeout", "Seconds for one call. 120 unless given.")]
+
+
+def judge_settings(
+    url: str | None = None,
+    model: str | None = None,
+    key_variable: str | None = None,
+    command: str | None = None,
+    max_calls: int | None = None,
+    batch_size: int | None = None,
+    timeout: float | None = None,
+) -> "JudgeSettings":
+    """The settings that these options give. Raises InputError unless they name one judge."""
+    from oversight.flagging.judge import JudgeSettings
+
+    if not url and not command:
+        raise InputError("No judge is named. Give --judge-url and --judge-model, or --judge-command.")
+    given = {
+        "url": url,
+        "model": model,
+        "key_variable": key_variable,
+        "command": command,
+        "max_calls": max_calls,
+        "batch_size": batch_size,
+        "timeout": timeout,
+    }
+    return JudgeSettings.parse({name: value for name, value in given.items() if value not in (None, "")})

@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+import uuid
 from pathlib import Path
 
 import pytest
@@ -29,6 +30,30 @@ def _own_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("OVERSIGHT_REVIEWER", "reviewer")
     for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def postgres():
+    """The URL of an empty PostgreSQL store, in a schema of its own."""
+    server = os.environ.get("OVERSIGHT_TEST_POSTGRES")
+    if not server:
+        pytest.skip("OVERSIGHT_TEST_POSTGRES does not name a PostgreSQL database")
+    import psycopg
+
+    schema = f"test_{uuid.uuid4().hex}"
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute(f"CREATE SCHEMA {schema}")
+    yield f"{server}?options=-csearch_path%3D{schema}"
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute(f"DROP SCHEMA {schema} CASCADE")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def db(request, _own_home, monkeypatch):
+    """An empty store on each database in turn. It is also the default one, in this process and its children."""
+    if request.param == "postgres":
+        monkeypatch.setenv("OVERSIGHT_DB", request.getfixturevalue("postgres"))
+    return os.environ["OVERSIGHT_DB"]
 
 
 @pytest.fixture

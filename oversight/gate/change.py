@@ -1,0 +1,125 @@
+"""One write to a bank: lessons are changed in memory, then saved together with the decisions that explain it."""
+
+import json
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from oversight.decision import Action, Actor, Decision
+from oversight.gate.handle import Handle
+from oversight.lesson import Lesson, Refusal, Revision
+from oversight.model import digest
+from oversight.store import banks, in_use, lessons, log
+from oversight.store.bulk import fresh_ids
+from oversight.store.connection import Connection
+
+
+@contextmanager
+def changing(bank: Handle) -> Iterator["Change"]:
+    with bank.store.write() as connection:
+        change = Change(connection, banks.lock(connection, bank.id))
+        yield change
+        change.save()
+
+
+class Change:
+    def __init__(self, connection: Connection, bank: banks.BankState) -> None:
+        self.connection = connection
+        self.bank = bank
+        self.batch = bank.version
+        self.now = time.time()
+        self.decisions: list[Decision] = []
+        self._ids = {table: fresh_ids(connection, table) for table in ("lesson", "revision", "decision")}
+        self._lessons: dict[int, Lesson] = {}
+        self._touched: dict[int, Lesson] = {}
+        self._served_before: dict[int, Revision | None] = {}
+        self._added: dict[int, tuple[int, Revision]] = {}
+        self._marked: dict[int, Revision] = {}
+        self._refusals_before: dict[int, Refusal | None] = {}
+
+    def new_id(self, table: str) -> int:
+        return next(self._ids[table])
+
+    def load(self, numbers: Iterable[int]) -> dict[int, Lesson]:
+        """Those of these lessons that the bank has. Each is loaded once, so that all see the same object."""
+        wanted = list(numbers)
+        self._lessons |= lessons.load(self.connection, self.bank.id, set(wanted) - self._lessons.keys())
+        return {number: self._lessons[number] for number in wanted if number in self._lessons}
+
+    def touch(self, lesson: Lesson, *marked: Revision) -> None:
+        """Have a lesson saved, with the flags and marks of these revisions."""
+        self._lessons[lesson.number] = self._touched[lesson.number] = lesson
+        self._marked |= {revision.number: revision for revision in marked if revision.number not in self._added}
+
+    def add_revision(self, lesson: Lesson, revision: Revision) -> None:
+        self._added[revision.number] = (lesson.number, revision)
+        self.touch(lesson)
+
+    def set_refusal(self, lesson: Lesson, revision: Revision, refusal: Refusal | None) -> None:
+        self._refusals_before.setdefault(revision.number, revision.refusal)
+        revision.refusal = refusal
+        self.touch(lesson, revision)
+
+    @contextmanager
+    def deciding(
+        self,
+        lesson: Lesson,
+        action: Action,
+        actor: Actor,
+        reason: str | None = None,
+        *,
+        about: Revision | None = None,
+        undoes: int | None = None,
+    ) -> Iterator[None]:
+        """Log what the block does to a lesson. This is the only way in which its use may change."""
+        about = about or lesson.shown
+        before = standing(lesson)
+        self._served_before.setdefault(lesson.number, lesson.live)
+        self._refusals_before = {}
+        yield
+        self.touch(lesson)
+        if lesson.live is None:
+            lesson.basis = lesson.seal = lesson.until = None
+        lesson.decision = self.record(
+            action,
+            actor,
+            reason,
+            lesson_id=lesson.number,
+            revision_id=about.number,
+            digest=about.digest,
+            seal=lesson.seal,
+            until=lesson.until,
+            before=json.dumps(before | {"refusals": self._refusals_before}),
+            after=json.dumps(standing(lesson)),
+            undoes=undoes,
+        ).id
+
+    def record(self, action: Action, actor: Actor, reason: str | None, **details: Any) -> Decision:
+        decision = Decision(self.new_id("decision"), self.batch, action, actor.name, actor.kind, self.now, **details)
+        decision.reason, decision.reason_digest = (reason, digest(reason)) if reason else (None, None)
+        decision.previous = self.decisions[-1].hash if self.decisions else self.bank.head
+        decision.hash = decision.computed_hash()
+        self.decisions.append(decision)
+        return decision
+
+    def save(self) -> None:
+        for lesson in self._touched.values():
+            lesson.waiting_since = (lesson.waiting_since or self.now) if lesson.queued else None
+        lessons.save(self.connection, self.bank.id, self.batch, self._touched.values())
+        lessons.add_revisions(self.connection, self._added.values())
+        lessons.save_marks(self.connection, self._marked.values())
+        served = (self._lessons[number] for number in self._served_before)
+        changed = [lesson for lesson in served if lesson.live is not self._served_before[lesson.number]]
+        in_use.reindex(self.connection, self.bank.id, changed)
+        if self.decisions:
+            log.append(self.connection, self.bank.id, self.decisions)
+
+
+RESTORED_AS_THEY_WERE = ("under_review", "basis", "seal", "until", "snoozed_until", "waiting_since")
+
+
+def standing(lesson: Lesson) -> dict[str, Any]:
+    """All that a decision can change about a lesson."""
+    revisions = {"shown": lesson.shown.number, "live": lesson.live and lesson.live.number}
+    return revisions | {name: getattr(lesson, name) for name in RESTORED_AS_THEY_WERE}

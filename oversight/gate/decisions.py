@@ -1,0 +1,206 @@
+"""What a reviewer's decisions do to lessons."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+from oversight.decision import SYSTEM, Actor
+from oversight.display import age
+from oversight.errors import ConflictError, InputError, StoreError
+from oversight.flagging.similarity import Known, revoked_before
+from oversight.gate import linking
+from oversight.gate.change import Change
+from oversight.gate.checks import raise_flag
+from oversight.gate.intake import Arrival, Intake
+from oversight.gate.requests import check_text
+from oversight.lesson import Lesson, Refusal, Revision, Seen
+from oversight.model import Entry, Flag, digest
+from oversight.store import episodes, lessons, log, neighbours
+
+Target = str | Seen
+"""A lesson's id, or the lesson as it was seen."""
+
+_SHORTEST_HASH = 6
+
+
+def number_of(lesson_id: str) -> int:
+    digits = str(lesson_id).strip().removeprefix("#")
+    if not (digits.isascii() and digits.isdigit() and len(digits) < 19):
+        raise InputError(f"{lesson_id!r} is not a lesson's id: `oversight list` shows them")
+    return int(digits)
+
+
+def resolve(change: Change, targets: Iterable[Target]) -> list[Lesson]:
+    """The lessons that a decision is about. If any is not as it was seen, the whole decision is refused."""
+    seen = {number_of(one.id): one for one in (Seen(t) if isinstance(t, str) else t for t in targets)}
+    found = change.load(seen)
+    for number, one in seen.items():
+        if number not in found:
+            raise InputError(f"bank {change.bank.name!r} has no lesson {number}")
+        _check_unchanged(change, found[number], one)
+    return list(found.values())
+
+
+def _check_unchanged(change: Change, lesson: Lesson, seen: Seen) -> None:
+    if seen.revision is None:
+        return
+    if len(seen.revision) < _SHORTEST_HASH:
+        raise InputError(f"give at least {_SHORTEST_HASH} characters of the revision's hash")
+    same_text = lesson.shown.digest.startswith(seen.revision.lower())
+    if same_text and (lesson.queued if seen.decision is None else lesson.decision == seen.decision):
+        return
+    earlier = log.of_lesson(change.connection, lesson.number)
+    if earlier and (same_text or earlier[-1].at >= lesson.shown.created_at):
+        last = earlier[-1]
+        happened = f"{last.actor} decided it {age(change.now - last.at)} ago ({last.action}), and it is {lesson.state}"
+    else:
+        happened = f"its text has changed, and is now revision {lesson.shown.digest[:12]}"
+    raise ConflictError(f"lesson {lesson.id} is no longer as you saw it: {happened}. Nothing was decided.")
+
+
+def approve(change: Change, lesson: Lesson, actor: Actor, reason: str | None, until: float | None = None) -> bool:
+    """Approve the revision that is shown, or restore a revoked one. Says whether there was anything to do."""
+    if lesson.basis == "person" and not lesson.queued and lesson.until == until:
+        return False
+    revision = lesson.shown
+    if revision.erased:
+        raise InputError(f"lesson {lesson.id} was purged, so there is no text to approve")
+    if revision.deletes and not lesson.under_review:
+        write(change, lesson, actor, reason, revision.entry.text, until=until)
+        return True
+    with change.deciding(lesson, "approve", actor, reason):
+        if revision.deletes:
+            lesson.live = None
+        else:
+            _put_in_use(change, lesson, revision, until)
+        _close(change, lesson, revision)
+    return True
+
+
+def revoke(change: Change, lesson: Lesson, actor: Actor, reason: str | None, refusal: Refusal = "revoked") -> bool:
+    """Turn down the change under review if there is one, and otherwise withdraw the lesson."""
+    if lesson.status == "revoked":
+        return False
+    revision = lesson.shown
+    with change.deciding(lesson, "revoke", actor, reason):
+        kept = lesson.live if lesson.is_change else None
+        if not revision.deletes:
+            change.set_refusal(lesson, revision, refusal)
+        _close(change, lesson, revision)
+        lesson.live, lesson.shown = kept, kept or revision
+        if kept and lesson.basis in ("existing", "observed"):
+            lesson.under_review = True
+        elif not kept and revision.deletes:
+            _hold_again(change, lesson)
+    return True
+
+
+def write(
+    change: Change,
+    lesson: Lesson | None,
+    actor: Actor,
+    reason: str | None,
+    text: str,
+    *,
+    namespace: str = "",
+    until: float | None = None,
+) -> Lesson:
+    """Save a reviewer's own words as approved, in place of a lesson's text or as a new lesson."""
+    check_text(text)
+    old = lesson.shown if lesson else None
+    arrival = Arrival(Entry(text), namespace)
+    if lesson and old:
+        arrival = Arrival(replace(old.entry, text=text), lesson.namespace, old.format, old.episode)
+    intake = Intake(change, [arrival], [lesson.number] if lesson else [])
+    lesson, revision = intake.revise(arrival, lesson)
+    if revision.erased:
+        raise InputError("that text was purged from this bank, and is not stored again")
+    intake.finish()
+    revision.reviewer = actor.name
+    with change.deciding(lesson, "edit" if old else "add", actor, reason, about=revision):
+        if old:
+            _close(change, lesson, old)
+            if not (old.refusal or old.deletes or old.entry.text == text):
+                change.set_refusal(lesson, old, "replaced")
+        _put_in_use(change, lesson, revision, until)
+        _close(change, lesson, revision)
+    return lesson
+
+
+def dismiss(change: Change, lesson: Lesson, actor: Actor, reason: str | None, rules: Collection[str]) -> bool:
+    """Mark as wrong the flags of these rules or labels, or all of the lesson's flags if none is named."""
+    wrong = [
+        finding
+        for finding in lesson.shown.findings
+        if finding.dismissed_by is None and (not rules or {finding.flag.rule, finding.flag.label} & set(rules))
+    ]
+    if wrong:
+        with change.deciding(lesson, "dismiss", actor, reason):
+            for finding in wrong:
+                finding.dismissed_by = change.batch
+            change.touch(lesson, lesson.shown)
+    return bool(wrong)
+
+
+def snooze(change: Change, lesson: Lesson, actor: Actor, until: float) -> bool:
+    if lesson.queued:
+        with change.deciding(lesson, "snooze", actor):
+            lesson.snoozed_until = until
+    return lesson.queued
+
+
+def expire(change: Change) -> None:
+    """Put approvals whose time is up back in the queue. They stopped being served at that time."""
+    for lesson in change.load(lessons.expired(change.connection, change.bank.id, change.now)).values():
+        with change.deciding(lesson, "expire", SYSTEM, about=lesson.live):
+            lesson.live, lesson.under_review = None, True
+
+
+def contain(change: Change, revoked: Sequence[tuple[Lesson, Revision]], reason: str | None) -> int:
+    """Bring up for review the twins of revoked texts, and what was written under their influence."""
+    linking.keep_findable(change, revoked)
+    groups = {revision.group: (lesson, revision) for lesson, revision in revoked}
+    raised = set()
+    for twin in change.load(neighbours.in_groups(change.connection, groups)).values():
+        already = any(finding.flag.rule == "revoked-before" for finding in twin.shown.findings)
+        if twin.shown.group in groups and not already:
+            lesson, revision = groups[twin.shown.group]
+            known = Known(lesson.id, revision.entry.text, str(revision.group), reason or "")
+            if twin is not lesson and raise_flag(change, twin, revoked_before(twin.text, known), "link"):
+                raised.add(twin.number)
+    withdrawn = [lesson.id for lesson, _ in revoked if lesson.live is None]
+    born = episodes.children(change.connection, change.bank.id, withdrawn)
+    children = change.load(child for _, _, child in born)
+    for parent, _, child in born:
+        if raise_flag(change, children[child], exposed_to(parent, "an episode that was served")):
+            raised.add(child)
+    return len(raised)
+
+
+def exposed_to(parent: str, how: str) -> Flag:
+    message = f"Written in {how} lesson {parent}, so it may carry the same mistake."
+    return Flag("exposed", "exposed", "medium", 0, 0, message, topic=f"lesson {parent}", related=parent)
+
+
+def _put_in_use(change: Change, lesson: Lesson, revision: Revision, until: float | None) -> None:
+    if digest(revision.entry.text, revision.entry.context) != revision.digest:
+        raise StoreError(f"the text of lesson {lesson.id} was altered in the store: edit it, or revoke it")
+    lesson.shown = lesson.live = revision
+    lesson.basis, lesson.seal, lesson.until = "person", revision.digest, until
+    if revision.refusal:
+        change.set_refusal(lesson, revision, None)
+
+
+def _close(change: Change, lesson: Lesson, revision: Revision) -> None:
+    """A person has looked at this revision, flags and all."""
+    lesson.under_review, lesson.snoozed_until = False, None
+    if unseen := [finding for finding in revision.findings if finding.seen_by is None]:
+        for finding in unseen:
+            finding.seen_by = change.batch
+        change.touch(lesson, revision)
+
+
+def _hold_again(change: Change, lesson: Lesson) -> None:
+    """A lesson that was never approved is not to be deleted, so its last text waits for review as before."""
+    texts = [one for one in lessons.history(change.connection, lesson.number) if not (one.deletes or one.erased)]
+    if texts and not texts[-1].refusal:
+        lesson.shown, lesson.under_review = texts[-1], True

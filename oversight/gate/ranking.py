@@ -1,0 +1,66 @@
+"""Learning from a bank's decisions which lessons to show first. It only orders: it flags and approves nothing."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oversight.gate.change import changing
+from oversight.gate.handle import Handle
+from oversight.lesson import LIKENESS_WEIGHT
+from oversight.store import banks, verdicts
+from oversight.store.bulk import chunks
+
+_EXAMPLES = 2000
+_WORD = re.compile(r"[a-z]{2,}|[^\W\d_a-z]")
+_WORTH_SAVING = 0.02
+
+
+class Likeness:
+    """Naive Bayes over words: how much more a text resembles the revoked lessons than the approved ones."""
+
+    def __init__(self, revoked: Sequence[str], approved: Sequence[str]) -> None:
+        bad, good = [_words(text) for text in revoked], [_words(text) for text in approved]
+        self._columns = {word: column for column, word in enumerate({word for words in bad + good for word in words})}
+        in_bad, in_good = self._counts(bad), self._counts(good)
+        # Each word's two rates are drawn toward its overall rate, so that a word seen once says little.
+        overall = (in_bad + in_good) / (len(bad) + len(good) + 1)
+        weights = np.log((in_bad + overall) / (len(bad) + 1)) - np.log((in_good + overall) / (len(good) + 1))
+        self._weights = dict(zip(self._columns, np.clip(weights, -1, 3).tolist(), strict=True))
+
+    def __call__(self, texts: Sequence[str]) -> NDArray[np.float64]:
+        """From 0 to 1 for each text."""
+        scores = [
+            sum(self._weights.get(word, 0.0) for word in words) / (len(words) + 1) ** 0.5
+            for words in map(_words, texts)
+        ]
+        return np.tanh(np.maximum(np.array(scores, dtype=np.float64), 0) / 3)
+
+    def _counts(self, texts: list[set[str]]) -> NDArray[np.intp]:
+        columns = np.array([self._columns[word] for words in texts for word in words], dtype=np.intp)
+        return np.bincount(columns, minlength=len(self._columns))
+
+
+def learn(bank: Handle) -> None:
+    """Reorder the queue, if there are decisions or lessons that the order does not yet reflect."""
+    with bank.store.read() as connection:
+        mark = verdicts.learning_mark(connection, bank.id)
+        if mark == banks.get(connection, bank.id).learned:
+            return
+        revoked, approved = (verdicts.examples(connection, bank.id, faulted, _EXAMPLES) for faulted in (True, False))
+        queued = verdicts.queued_texts(connection, bank.id, only_ranked=not revoked)
+    likeness = Likeness(revoked, approved)
+    for chunk in chunks(queued, 5000):
+        scores = likeness([text for _, text, _ in chunk]) * bool(revoked)
+        pairs = zip(chunk, scores.tolist(), strict=True)
+        moved = {number: new for (number, _, old), new in pairs if abs(new - old) > _WORTH_SAVING or (old and not new)}
+        if moved:
+            with changing(bank) as change:
+                verdicts.set_likeness(change.connection, change.batch, moved, LIKENESS_WEIGHT)
+    with bank.store.write() as connection:
+        banks.update(connection, bank.id, learned=mark)
+
+
+def _words(text: str) -> set[str]:
+    return set(_WORD.findall(text[:4000].lower()))

@@ -1,0 +1,74 @@
+"""What an agent may be given. Every path to an agent goes through `allowed`."""
+
+import logging
+import random
+import time
+from collections.abc import Iterable
+
+from oversight.model import Approved, EpisodeRecord, Exposure, Query, digest
+from oversight.store import episodes, in_use
+from oversight.store.connection import Connection
+from oversight.store.in_use import InUse
+
+_log = logging.getLogger("oversight")
+_SPARE = 20  # asked for beyond k, in case some have expired, and as the pool that Thompson sampling draws from
+
+
+def is_sealed(candidate: InUse) -> bool:
+    """Whether the lesson's latest decision, itself unaltered, allows exactly this text."""
+    decision, entry = candidate.decision, candidate.revision.entry
+    return (
+        decision is not None
+        and decision.seal == digest(entry.text, entry.context)
+        and decision.hash == decision.computed_hash()
+    )
+
+
+def allowed(candidates: Iterable[InUse]) -> list[InUse]:
+    now, served = time.time(), []
+    for candidate in candidates:
+        if not is_sealed(candidate):
+            _log.warning(
+                "lesson %s is not as it was approved, and is withheld: run `oversight verify`", candidate.lesson
+            )
+        elif candidate.decision and (candidate.decision.until is None or candidate.decision.until > now):
+            served.append(candidate)
+    return served
+
+
+def as_approved(served: InUse) -> Approved:
+    revision = served.revision
+    return Approved(
+        *(str(served.lesson), revision.entry.text, revision.entry.context, served.key, served.namespace),
+        *(revision.digest, served.created_at, revision.created_at),
+    )
+
+
+def matches(connection: Connection, bank: int, query: Query) -> list[Approved]:
+    """The best `k` approved lessons for a query, before any is withheld."""
+    ranked = in_use.best_matches(connection, bank, query.namespace, query.text, query.k + _SPARE)
+    found = {one.lesson: one for one in allowed(in_use.by_number(connection, bank, ranked))}
+    pool = [as_approved(found[n]) for n in ranked if n in found and found[n].namespace == query.namespace]
+    if query.rank == "thompson":
+        tallies = episodes.tallies(connection, bank, (lesson.id for lesson in pool))
+        chance = random.Random(query.episode)
+
+        def sampled(lesson: Approved) -> float:
+            _, tried, won = tallies.get(lesson.id, (0, 0, 0.0))
+            return chance.betavariate(1 + won, 1 + tried - won)
+
+        pool.sort(key=sampled, reverse=True)
+    return pool[: query.k]
+
+
+def expose(connection: Connection, bank: int, query: Query, matched: list[Approved]) -> list[Approved]:
+    """Record what an episode matched, and leave out what its draw withholds. A lesson is drawn once an episode."""
+    earlier = episodes.named(connection, bank, query.episode or "")
+    drawn = {exposure.lesson: exposure for exposure in earlier.exposures} if earlier else {}
+    for lesson in matched:
+        # Seeded by the episode, so that a run with chosen episode ids can be repeated.
+        withheld = random.Random(f"{query.episode} {lesson.id}").random() < query.withhold
+        drawn.setdefault(lesson.id, Exposure(lesson.id, withheld, query.withhold, lesson.revision))
+    record = EpisodeRecord(query.episode, covered=bool(matched), exposures=tuple(drawn.values()))
+    episodes.save(connection, bank, [record])
+    return [lesson for lesson in matched if not drawn[lesson.id].withheld]

@@ -1,0 +1,61 @@
+"""Reversing a batch of decisions, by one more."""
+
+import json
+
+from oversight.decision import Actor, Decision
+from oversight.errors import ConflictError, InputError, StoreError
+from oversight.gate.change import RESTORED_AS_THEY_WERE, Change
+from oversight.lesson import Lesson, Revision
+from oversight.store import lessons, log
+
+
+def undo(change: Change, actor: Actor) -> list[Decision]:
+    """Reverse a person's latest batch that still stands. Returns the decisions that were reversed."""
+    latest = log.latest_to_undo(change.connection, actor.name, change.bank.id)
+    if latest is None:
+        raise InputError(f"{actor.name} has no decision to undo in bank {change.bank.name!r}")
+    _, batch = latest
+    made = log.of_batch(change.connection, change.bank.id, batch)
+    decided = change.load(decision.lesson_id or 0 for decision in made)
+    _check_untouched(change, made, decided)
+
+    befores = [json.loads(decision.before or "{}") for decision in made]
+    needed = {int(n) for before in befores for n in (before["shown"], before["live"], *before["refusals"]) if n}
+    revisions = lessons.load_revisions(change.connection, needed)
+    revisions |= {one.number: one for lesson in decided.values() for one in (lesson.shown, lesson.live) if one}
+    for decision, before in reversed(list(zip(made, befores, strict=True))):
+        lesson = decided[decision.lesson_id or 0]
+        with change.deciding(lesson, "undo", actor, undoes=batch):
+            _forget(change, lesson, lesson.shown, batch)
+            lesson.shown, lesson.live = revisions[before["shown"]], revisions.get(before["live"])
+            for name in RESTORED_AS_THEY_WERE:
+                setattr(lesson, name, before[name])
+            for number, refusal in before["refusals"].items():
+                change.set_refusal(lesson, revisions[int(number)], refusal)
+            _forget(change, lesson, lesson.shown, batch)
+    for lesson in change.load(lessons.flagged_by(change.connection, change.bank.id, batch)).values():
+        _forget(change, lesson, lesson.shown, batch)
+    return made
+
+
+def _check_untouched(change: Change, made: list[Decision], decided: dict[int, Lesson]) -> None:
+    if any(decision.hash != decision.computed_hash() for decision in made):
+        raise StoreError("that decision was altered in the store: run `oversight verify`")
+    for later in log.standing_after(change.connection, decided, made[-1].id):
+        raise ConflictError(
+            f"cannot undo: lesson {later.lesson_id} has had a later decision ({later.action}, by {later.actor})"
+        )
+    last = {decision.lesson_id: decision for decision in made}
+    for number, lesson in decided.items():
+        if lesson.shown.number != json.loads(last[number].after or "{}")["shown"]:
+            raise ConflictError(f"cannot undo: the agent has changed lesson {number} since")
+
+
+def _forget(change: Change, lesson: Lesson, revision: Revision, batch: int) -> None:
+    """Take back what a batch did to a revision's flags."""
+    if any(batch in (one.raised_by, one.seen_by, one.dismissed_by) for one in revision.findings):
+        revision.findings = [finding for finding in revision.findings if finding.raised_by != batch]
+        for finding in revision.findings:
+            finding.seen_by = None if finding.seen_by == batch else finding.seen_by
+            finding.dismissed_by = None if finding.dismissed_by == batch else finding.dismissed_by
+        change.touch(lesson, revision)

@@ -1,0 +1,67 @@
+"""Working on many rows at once, in either database."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection, Executable, Insert, Row, Table, bindparam, text
+from sqlalchemy.dialects import postgresql, sqlite
+
+_T = TypeVar("_T")
+
+AnyRow = Row[*tuple[Any, ...]]
+WANTED: Any = bindparam("wanted", expanding=True)
+"""Stands for the values in a statement that is given to `where_in`."""
+
+
+def chunks(items: Iterable[_T], size: int) -> Iterator[list[_T]]:
+    iterator = iter(items)
+    while chunk := list(itertools.islice(iterator, size)):
+        yield chunk
+
+
+def where_in(connection: Connection, statement: Executable, wanted: Iterable[object], **others: object) -> list[AnyRow]:
+    """Run a statement in as many parts as the databases' limit on parameters needs."""
+    rows: list[AnyRow] = []
+    for chunk in chunks(wanted, 5000):
+        result = connection.execute(statement, {"wanted": chunk, **others})
+        rows += result.all() if result.returns_rows else []
+    return rows
+
+
+def insert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    if rows:
+        connection.execute(table.insert(), rows)
+
+
+def upsert(
+    connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]], update: Iterable[str] | None = None
+) -> None:
+    """Insert rows. Where the primary key exists, set the named columns, or all that are given."""
+    if rows:
+        columns = tuple(rows[0] if update is None else update)
+        connection.execute(_upsert(connection.dialect.name, table, columns), rows)
+
+
+@cache
+def _upsert(dialect: str, table: Table, update: tuple[str, ...]) -> Insert:
+    statement = sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
+    keys = table.primary_key.columns.keys()
+    changes = {name: statement.excluded[name] for name in update if name not in keys}
+    if not changes:
+        return statement.on_conflict_do_nothing()
+    return statement.on_conflict_do_update(index_elements=keys, set_=changes)
+
+
+_SQLITE_LAST_ID = text("SELECT seq FROM sqlite_sequence WHERE name = :table")
+_POSTGRESQL_IDS = text("SELECT nextval(pg_get_serial_sequence(:table, 'id')) FROM generate_series(1, :size)")
+
+
+def fresh_ids(connection: Connection, table: str) -> Iterator[int]:
+    """Ids for rows that this write transaction will insert, so that rows can refer to each other beforehand."""
+    if connection.dialect.name == "sqlite":
+        yield from itertools.count((connection.scalar(_SQLITE_LAST_ID, {"table": table}) or 0) + 1)
+    else:
+        for doubling in itertools.count():
+            yield from connection.scalars(_POSTGRESQL_IDS, {"table": table, "size": 2 ** min(doubling, 8)}).all()

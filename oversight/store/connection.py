@@ -1,0 +1,138 @@
+"""Opening a store, and its transactions."""
+
+import os
+import sqlite3
+import weakref
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_data_path, user_state_path
+from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
+from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
+
+from oversight.errors import InputError, StoreError
+from oversight.model import digest
+from oversight.store import schema
+
+__all__ = ["Connection", "Location", "NoStoreError", "Store"]
+
+Location = str | os.PathLike[str] | None
+
+_LOCK_WAIT_SECONDS = 30
+_SCHEMA_LOCK = 0x6F766572  # any number that PostgreSQL's other users are unlikely to pick
+
+
+class NoStoreError(InputError):
+    """Nothing has been stored at this path yet."""
+
+
+class Store:
+    """A SQLite file or a PostgreSQL database. Threads may share one."""
+
+    def __init__(self, db: Location = None, *, create: bool = True) -> None:
+        url = _url(os.fspath(db or os.environ.get("OVERSIGHT_DB") or user_data_path("oversight") / "store.db"))
+        self.path = Path(url.database or "") if url.drivername == "sqlite" else None
+        self.name = str(self.path or url.set(drivername="postgresql").difference_update_query(["password"]))
+        """For messages: it holds no password."""
+        self._engine = _sqlite(self.path, create) if self.path else _postgresql(url)
+        self.close = weakref.finalize(self, self._engine.dispose)
+        with self.read() as connection:
+            current = schema.is_current(connection)
+        if not current:
+            self._bring_up_to_date()
+
+    def read(self) -> AbstractContextManager[Connection]:
+        """One consistent view."""
+        return self._transaction("BEGIN" if self.path else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+
+    def write(self) -> AbstractContextManager[Connection]:
+        """All or nothing, and durable once the block ends."""
+        return self._transaction("BEGIN IMMEDIATE" if self.path else None)
+
+    @property
+    def folder(self) -> Path:
+        """A private folder on this machine for the store's locks and journals."""
+        folder = Path(f"{self.path}-state") if self.path else user_state_path("oversight") / digest(self.name)[:16]
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return folder
+
+    def lock(self, name: str) -> FileLock:
+        """A lock between this machine's processes. The system releases it if its holder dies."""
+        return FileLock(self.folder / f"{name}.lock", mode=0o600, thread_local=False)
+
+    @contextmanager
+    def _transaction(self, begin: str | None) -> Iterator[Connection]:
+        try:
+            with self._engine.begin() as connection:
+                if begin:
+                    connection.exec_driver_sql(begin)
+                yield connection
+        except SQLAlchemyError as error:
+            cause = error.orig if isinstance(error, DBAPIError) else error
+            raise StoreError(f"{self.name}: {str(cause).strip()}") from error
+
+    def _bring_up_to_date(self) -> None:
+        if self.path:
+            # Two processes that switch to WAL at once get "locked" without waiting, hence the lock of our own.
+            with self.lock("schema"), self._transaction("PRAGMA journal_mode = WAL"):
+                pass
+        with self.write() as connection:
+            if not self.path:
+                connection.execute(select(func.pg_advisory_xact_lock(_SCHEMA_LOCK)))
+            if not schema.is_current(connection):
+                schema.bring_up_to_date(connection)
+
+
+def _url(location: str) -> URL:
+    if "://" not in location:
+        return URL.create("sqlite", database=str(Path(location).expanduser().resolve()))
+    try:
+        url = make_url(location)
+    except (ArgumentError, ValueError) as error:
+        raise InputError("the store's URL cannot be read: give a path or postgresql://USER@HOST/NAME") from error
+    backend = url.get_backend_name()
+    if backend == "sqlite" and url.database:
+        return _url(url.database)
+    if backend in ("postgresql", "postgres"):
+        return url.set(drivername="postgresql+psycopg")
+    if backend in ("http", "https"):
+        raise InputError("a server is for agents only: a reviewer gives the store's path or postgresql:// URL")
+    raise InputError(f"a store is a SQLite file or a postgresql:// URL, not {backend}://")
+
+
+def _sqlite(path: Path, create: bool) -> Engine:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder: name the store's file, such as {path / 'store.db'}")
+    if not path.exists():
+        if not create:
+            raise NoStoreError(f"there is no store at {path}: `oversight import` or `oversight attach` makes one")
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.touch(mode=0o600)  # SQLite gives its -wal and -shm files the same mode
+    engine = create_engine(
+        URL.create("sqlite", database=str(path)),
+        connect_args={"timeout": _LOCK_WAIT_SECONDS, "isolation_level": None},
+        hide_parameters=True,
+        max_overflow=-1,
+    )
+
+    @event.listens_for(engine, "connect")
+    def prepare(connection: sqlite3.Connection, _: object) -> None:
+        for pragma in ("foreign_keys = ON", "synchronous = FULL", "secure_delete = ON", "cache_size = -65536"):
+            connection.execute(f"PRAGMA {pragma}")
+        connection.create_function("casefold", 1, lambda text: text and text.casefold(), deterministic=True)
+
+    return engine
+
+
+def _postgresql(url: URL) -> Engine:
+    try:
+        return create_engine(
+            url,
+            connect_args={} if "connect_timeout" in url.query else {"connect_timeout": 5},
+            hide_parameters=True,
+            pool_pre_ping=True,
+        )
+    except ImportError as error:
+        raise StoreError("PostgreSQL needs the `postgres` extra: pip install '.[postgres]'") from error

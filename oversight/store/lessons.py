@@ -1,0 +1,223 @@
+"""Loading and saving lessons, with their revisions and flags."""
+
+import json
+from collections.abc import Collection, Iterable
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, bindparam, func, select
+
+from oversight.errors import StoreError
+from oversight.lesson import Finding, Lesson, Refusal, Revision
+from oversight.model import Entry, Flag, Origin, digest
+from oversight.store.bulk import WANTED, AnyRow, insert, upsert, where_in
+from oversight.store.tables import banks, decisions, flags, lessons, revisions
+
+_later = decisions.alias("later")
+LATEST_DECISION = decisions.c.id == (
+    select(func.max(_later.c.id)).where(_later.c.lesson_id == lessons.c.id).correlate(lessons).scalar_subquery()
+)
+# Adding zero keeps SQLite from walking the whole bank's index when a better one is at hand.
+IN_BANK = lessons.c.bank_id + 0 == bindparam("bank")
+
+_LESSONS = (
+    select(lessons, decisions.c.id.label("decision"), decisions.c.seal)
+    .outerjoin_from(lessons, decisions, LATEST_DECISION)
+    .where(lessons.c.id.in_(WANTED), IN_BANK)
+)
+_REVISIONS = select(revisions).where(revisions.c.id.in_(WANTED))
+_FLAGS = select(flags).where(flags.c.revision_id.in_(WANTED)).order_by(flags.c.revision_id, flags.c.position)
+_DROP_FLAGS = flags.delete().where(flags.c.revision_id.in_(WANTED))
+_TWINS = (
+    select(
+        *(revisions.c.text_digest, revisions.c.digest, revisions.c.lesson_id, revisions.c.id),
+        *(lessons.c.namespace, revisions.c.key, revisions.c.file, revisions.c.refusal, revisions.c.erased),
+    )
+    .join_from(revisions, lessons)
+    .where(revisions.c.text_digest.in_(WANTED), IN_BANK, ~revisions.c.deletes)
+    .order_by(revisions.c.id)
+)
+_BY_KEY = select(lessons.c.key, lessons.c.id).where(
+    lessons.c.bank_id == bindparam("bank"), lessons.c.namespace == bindparam("namespace"), lessons.c.key.in_(WANTED)
+)
+
+
+class Twin(NamedTuple):
+    """An earlier revision with the very same text."""
+
+    digest: str
+    lesson: int
+    revision: int
+    namespace: str
+    key: str | None
+    file: str | None
+    refusal: Refusal | None = None
+    erased: bool = False
+
+
+def load(connection: Connection, bank: int, numbers: Iterable[int]) -> dict[int, Lesson]:
+    rows = where_in(connection, _LESSONS, numbers, bank=bank)
+    found = load_revisions(connection, {number for row in rows for number in (row.shown_id, row.live_id) if number})
+    if broken := [row.id for row in rows if row.shown_id not in found]:
+        raise StoreError(f"the text of lesson {broken[0]} is missing from the store: run `oversight verify`")
+    return {
+        row.id: Lesson(
+            *(row.id, row.namespace, row.key, row.created_at, found[row.shown_id], row.status == "pending"),
+            *(found.get(row.live_id), row.basis, row.seal, row.until, row.snoozed_until, row.waiting_since),
+            *(row.likeness, row.decision or 0),
+        )
+        for row in rows
+    }
+
+
+def load_revisions(connection: Connection, numbers: Collection[int]) -> dict[int, Revision]:
+    found = {row.id: revision_from(row) for row in where_in(connection, _REVISIONS, numbers)}
+    for row in where_in(connection, _FLAGS, numbers):
+        flag = Flag(row.rule, row.label, row.severity, row.start, row.end, row.message, row.topic, row.fix, row.related)
+        found[row.revision_id].findings.append(Finding(flag, row.finder, row.raised_by, row.seen_by, row.dismissed_by))
+    return found
+
+
+def history(connection: Connection, lesson: int) -> list[Revision]:
+    numbers = connection.scalars(select(revisions.c.id).where(revisions.c.lesson_id == lesson)).all()
+    return [revision for _, revision in sorted(load_revisions(connection, numbers).items())]
+
+
+def twins(connection: Connection, bank: int, text_digests: Iterable[str]) -> dict[str, list[Twin]]:
+    found: dict[str, list[Twin]] = {}
+    for text_digest, *rest in where_in(connection, _TWINS, text_digests, bank=bank):
+        found.setdefault(text_digest, []).append(Twin(*rest))
+    return found
+
+
+def by_key(connection: Connection, bank: int, namespace: str, keys: Iterable[str]) -> dict[str, int]:
+    return {key: number for key, number in where_in(connection, _BY_KEY, keys, bank=bank, namespace=namespace)}
+
+
+def bank_names(connection: Connection, numbers: Iterable[int]) -> dict[int, str]:
+    statement = select(lessons.c.id, banks.c.name).join_from(lessons, banks).where(lessons.c.id.in_(WANTED))
+    return {number: name for number, name in where_in(connection, statement, numbers)}
+
+
+def flagged_by(connection: Connection, bank: int, batch: int) -> list[int]:
+    """The lessons that gained a flag through a batch of decisions."""
+    statement = select(lessons.c.id).select_from(flags.join(revisions).join(lessons))
+    return list(connection.scalars(statement.where(flags.c.raised_by == batch, IN_BANK), {"bank": bank}))
+
+
+def expired(connection: Connection, bank: int, now: float) -> list[int]:
+    return list(connection.scalars(select(lessons.c.id).where(lessons.c.until <= now, IN_BANK), {"bank": bank}))
+
+
+def save(connection: Connection, bank: int, version: int, changed: Iterable[Lesson]) -> None:
+    upsert(connection, lessons, [_lesson_row(bank, version, lesson) for lesson in changed])
+
+
+def add_revisions(connection: Connection, added: Collection[tuple[int, Revision]]) -> None:
+    insert(connection, revisions, [_revision_row(lesson, revision) for lesson, revision in added])
+    _add_flags(connection, (revision for _, revision in added))
+
+
+def save_marks(connection: Connection, marked: Collection[Revision]) -> None:
+    """Save what can change about a revision: its flags, its refusal and whether it was judged."""
+    if marked:
+        marks = [{"number": one.number, "refusal": one.refusal, "judgement": one.judgement} for one in marked]
+        connection.execute(revisions.update().where(revisions.c.id == bindparam("number")), marks)
+        where_in(connection, _DROP_FLAGS, [revision.number for revision in marked])
+        _add_flags(connection, marked)
+
+
+def set_outcome(connection: Connection, bank: int, episode: str, outcome: str) -> list[int]:
+    """Note how an episode ended on what was written in it. Returns those lessons."""
+    statement = select(revisions.c.id, lessons.c.id).join_from(revisions, lessons)
+    written = connection.execute(statement.where(revisions.c.episode == episode, IN_BANK), {"bank": bank}).all()
+    numbers = [revision for revision, _ in written]
+    where_in(connection, revisions.update().where(revisions.c.id.in_(WANTED)).values(outcome=outcome), numbers)
+    return [lesson for _, lesson in written]
+
+
+def revision_from(row: AnyRow) -> Revision:
+    given_id = json.loads(row.given_id) if row.given_id else None
+    origin = Origin(row.file, row.line, given_id, row.task, row.outcome, row.run, row.agent)
+    entry = Entry(row.text, row.context, row.key, origin, json.loads(row.place) if row.place else {})
+    return Revision(
+        *(row.id, entry, row.digest, row.created_at, row.group_id, row.reviewer, row.format, row.episode),
+        *(row.deletes, row.refusal, row.erased, row.judgement),
+    )
+
+
+def _add_flags(connection: Connection, owners: Iterable[Revision]) -> None:
+    rows = [
+        {"revision_id": revision.number, "position": position}
+        | {name: getattr(finding.flag, name) for name in Flag.__slots__}
+        | {name: getattr(finding, name) for name in ("finder", "raised_by", "seen_by", "dismissed_by")}
+        for revision in owners
+        for position, finding in enumerate(revision.findings)
+    ]
+    insert(connection, flags, rows)
+
+
+def _lesson_row(bank: int, version: int, lesson: Lesson) -> dict[str, Any]:
+    worst = next(iter(lesson.flags), None)
+    return {
+        "id": lesson.number,
+        "bank_id": bank,
+        "namespace": lesson.namespace,
+        "key": lesson.key,
+        "created_at": lesson.created_at,
+        "shown_id": lesson.shown.number,
+        "live_id": lesson.live and lesson.live.number,
+        "status": lesson.status,
+        "basis": lesson.basis,
+        "until": lesson.until,
+        "snoozed_until": lesson.snoozed_until,
+        "waiting_since": lesson.waiting_since,
+        "likeness": lesson.likeness,
+        "version": version,
+        "queued": lesson.queued,
+        "flagged": worst is not None,
+        "risk": lesson.risk,
+        "label": worst and worst.label,
+        "topic": worst and worst.topic,
+        "group_id": lesson.shown.group,
+    }
+
+
+def _revision_row(lesson: int, revision: Revision) -> dict[str, Any]:
+    entry, origin = revision.entry, revision.entry.origin
+    return {
+        "id": revision.number,
+        "lesson_id": lesson,
+        "digest": revision.digest,
+        "text_digest": revision.digest if revision.erased else digest(entry.text),
+        "created_at": revision.created_at,
+        "group_id": revision.group,
+        "reviewer": revision.reviewer,
+        "format": revision.format,
+        "episode": revision.episode,
+        "deletes": revision.deletes,
+        "refusal": revision.refusal,
+        "erased": revision.erased,
+        "judgement": revision.judgement,
+        "key": entry.key,
+        "file": origin.file,
+        "line": origin.line,
+        "given_id": None if origin.id is None else json.dumps(origin.id),
+        "outcome": origin.outcome,
+        "run": origin.run,
+        "agent": origin.agent,
+        "task": origin.task,
+        "context": entry.context,
+        "text": entry.text,
+        "place": json.dumps(dict(entry.place)) if entry.place else "",
+    }
+
+
+def written(connection: Connection, bank: int, beside: Lesson, after: float, before: float | None) -> list[int]:
+    """The lessons of the same namespace that the agent wrote between two times, outside any episode."""
+    statement = (
+        select(lessons.c.id)
+        .join_from(lessons, revisions)
+        .where(lessons.c.bank_id == bank, lessons.c.namespace == beside.namespace, revisions.c.created_at > after)
+        .where(revisions.c.episode.is_(None), revisions.c.reviewer.is_(None), ~revisions.c.deletes)
+    )
+    return list(connection.scalars(statement if before is None else statement.where(revisions.c.created_at < before)))

@@ -1,0 +1,59 @@
+"""The buckets that say which revisions are worth comparing."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, case, or_, select
+
+from oversight.store.bulk import WANTED, upsert, where_in
+from oversight.store.tables import buckets, decisions, lessons, revisions
+
+
+class Neighbour(NamedTuple):
+    revision: int
+    lesson: int
+    text: str
+    group: int
+    revoked: bool
+    reason: str | None
+
+
+_REVOKED = revisions.c.refusal.is_not_distinct_from("revoked")
+_CURRENT = or_(
+    revisions.c.id == lessons.c.live_id, (revisions.c.id == lessons.c.shown_id) & (lessons.c.status == "pending")
+)
+_REASON = (
+    select(decisions.c.reason)
+    .where(decisions.c.lesson_id == lessons.c.id, decisions.c.revision_id == revisions.c.id)
+    .where(decisions.c.action == "revoke")
+    .order_by(decisions.c.id.desc())
+    .limit(1)
+    .scalar_subquery()
+)
+_MEMBERS = select(buckets.c.revision_id, buckets.c.key).where(
+    buckets.c.bank_id == bindparam("bank"), buckets.c.key.in_(WANTED)
+)
+_NEIGHBOURS = (
+    select(revisions.c.id, lessons.c.id, revisions.c.text, revisions.c.group_id, _REVOKED, case((_REVOKED, _REASON)))
+    .join_from(revisions, lessons)
+    .where(revisions.c.id.in_(WANTED), _REVOKED | _CURRENT, ~revisions.c.erased)
+)
+_GROUP_MEMBERS = select(lessons.c.id).where(lessons.c.group_id.in_(WANTED), lessons.c.status != "revoked")
+
+
+def sharing(connection: Connection, bank: int, keys: Iterable[int]) -> list[tuple[Neighbour, list[int]]]:
+    """The current and the revoked texts in these buckets, each with the keys that it shares."""
+    shared: dict[int, list[int]] = {}
+    for revision, key in where_in(connection, _MEMBERS, sorted(keys), bank=bank):
+        shared.setdefault(revision, []).append(key)
+    return [(Neighbour(*row), shared[row[0]]) for row in where_in(connection, _NEIGHBOURS, sorted(shared))]
+
+
+def add(connection: Connection, bank: int, members: Iterable[tuple[int, int]]) -> None:
+    rows = [{"bank_id": bank, "key": key, "revision_id": revision} for key, revision in sorted(members)]
+    upsert(connection, buckets, rows)
+
+
+def in_groups(connection: Connection, groups: Iterable[int]) -> list[int]:
+    """The lessons of these groups of near-duplicates that are not revoked."""
+    return sorted(row.id for row in where_in(connection, _GROUP_MEMBERS, groups))

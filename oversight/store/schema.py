@@ -1,0 +1,61 @@
+"""Creating the schema, and bringing an older one up to date."""
+
+from pathlib import Path
+
+from sqlalchemy import Column, Connection, MetaData, String, Table, inspect, select
+
+from oversight.errors import StoreError
+from oversight.store.tables import metadata
+
+SCHEMA = "0001"
+VERSION_TABLE = Table("oversight_version", MetaData(), Column("version_num", String(32), primary_key=True))
+
+_FULL_TEXT = {
+    "sqlite": [
+        "CREATE VIRTUAL TABLE passage_index USING fts5("
+        "words, content='passage', content_rowid='lesson_id', tokenize='porter unicode61')",
+        "CREATE TRIGGER passage_added AFTER INSERT ON passage BEGIN "
+        "INSERT INTO passage_index(rowid, words) VALUES (new.lesson_id, new.words); END",
+        "CREATE TRIGGER passage_removed AFTER DELETE ON passage BEGIN "
+        "INSERT INTO passage_index(passage_index, rowid, words) VALUES ('delete', old.lesson_id, old.words); END",
+    ],
+    "postgresql": [
+        "ALTER TABLE passage ADD COLUMN vector tsvector GENERATED ALWAYS AS (to_tsvector('english', words)) STORED",
+        "CREATE INDEX passage_index ON passage USING gin (vector) WITH (fastupdate = off)",
+    ],
+}
+
+
+def is_current(connection: Connection) -> bool:
+    """Whether the schema is this release's. One that this release must not touch is refused."""
+    found = _version(connection)
+    if found is None and connection.dialect.name == "sqlite" and inspect(connection).get_table_names():
+        raise StoreError("this is another program's database, not an Oversight store")
+    if found is not None and (not found.isdigit() or int(found) > int(SCHEMA)):
+        raise StoreError(f"a newer Oversight wrote this store (schema {found}, and this one reads {SCHEMA}): upgrade")
+    return found == SCHEMA
+
+
+def bring_up_to_date(connection: Connection) -> None:
+    if _version(connection) is not None:
+        migrate(connection)
+        return
+    # Alembic is slow to import, so a new store is made directly. A test holds the two ways equal.
+    metadata.create_all(connection)
+    for statement in _FULL_TEXT[connection.dialect.name]:
+        connection.exec_driver_sql(statement)
+    VERSION_TABLE.create(connection)
+    connection.execute(VERSION_TABLE.insert().values(version_num=SCHEMA))
+
+
+def migrate(connection: Connection) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+    command.upgrade(config, "head")
+
+
+def _version(connection: Connection) -> str | None:
+    return connection.scalar(select(VERSION_TABLE)) if inspect(connection).has_table(VERSION_TABLE.name) else None

@@ -1,0 +1,316 @@
+"""The schema. SQLModel declares it, and queries go through the Core tables at the foot of this file.
+
+A change here needs a migration in `migrations/versions` and a new `SCHEMA` in `schema.py`.
+"""
+
+import re
+from typing import Any
+
+from sqlalchemy import BigInteger, Dialect, Double, Index, Integer, MetaData, Text, TypeDecorator, text
+from sqlalchemy.orm import registry
+from sqlmodel import Field, SQLModel
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff\uffff]")
+_ESCAPED = re.compile("\uffff([0-9a-f]{4})")
+
+
+class AnyText(TypeDecorator[str]):
+    """Text that keeps every Python string exactly. PostgreSQL refuses NUL, and UTF-8 has no lone surrogates."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        if value is None or (value.isascii() and "\0" not in value):
+            return value
+        return _UNSTORABLE.sub(lambda found: f"\uffff{ord(found[0]):04x}", value)
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> str | None:
+        if value is None or "\uffff" not in value:
+            return value
+        return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), value)
+
+
+metadata = MetaData(
+    naming_convention={"fk": "%(table_name)s_%(column_0_name)s_fk", "ix": "%(table_name)s_by_%(column_0_name)s"}
+)
+_NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
+_NUMBER = BigInteger().with_variant(Integer, "sqlite")
+
+
+def _column(kind: Any, **options: Any) -> Any:
+    return Field(sa_type=kind, **options)
+
+
+def _id() -> Any:
+    return _column(_NUMBER, primary_key=True)
+
+
+def _owner(table: str, **options: Any) -> Any:
+    return _column(_NUMBER, foreign_key=f"{table}.id", **options)
+
+
+def _where_set(name: str, *columns: str) -> Index:
+    """An index of the rows whose first column is not null."""
+    present = text(f"{columns[0]} IS NOT NULL")
+    return Index(name, *columns, sqlite_where=present, postgresql_where=present)
+
+
+class _Row(SQLModel, registry=registry(metadata=metadata)):
+    """Its own registry keeps these tables apart from those of an agent that also uses SQLModel."""
+
+
+class BankRow(_Row, table=True):
+    __tablename__ = "bank"
+    __table_args__ = (Index("bank_by_name", "name", unique=True), _NEVER_REUSE_IDS)
+
+    id: int = _id()
+    name: str | None = _column(AnyText)  # null once deleted: its log stays
+    settings: str = _column(AnyText)
+    environment: str | None = _column(AnyText)  # the resolved spec, so that other machines need no file
+    rule_files: str = _column(AnyText)
+    checked: str | None = _column(Text)  # fingerprint of the rules that the flags came from
+    version: int = _column(_NUMBER)  # rises with every write
+    head: str = _column(Text)  # hash of the latest decision
+    learned: int = _column(_NUMBER)  # marks the decisions and lessons that the queue's order reflects
+    notified: int = _column(_NUMBER)  # the latest revision that the notify command was told of
+    notified_at: float = _column(Double)
+
+
+class LessonRow(_Row, table=True):
+    __tablename__ = "lesson"
+    __table_args__ = (
+        Index("lesson_queue", "bank_id", "queued", text("risk DESC"), "id", "group_id", "snoozed_until"),
+        Index("lesson_counts", "bank_id", "status", "queued", "basis", "flagged", "waiting_since", "snoozed_until"),
+        Index("lesson_changes", "bank_id", "version"),
+        Index("lesson_by_key", "bank_id", "namespace", "key"),
+        Index("lesson_by_group", "group_id"),
+        _where_set("lesson_expiry", "until"),
+        _NEVER_REUSE_IDS,
+    )
+
+    id: int = _id()
+    bank_id: int = _owner("bank")
+    namespace: str = _column(AnyText)
+    key: str | None = _column(AnyText)
+    created_at: float = _column(Double)
+    shown_id: int = _column(_NUMBER)
+    live_id: int | None = _column(_NUMBER)
+    status: str = _column(Text)
+    basis: str | None = _column(Text)
+    until: float | None = _column(Double)
+    snoozed_until: float | None = _column(Double)
+    waiting_since: float | None = _column(Double)
+    likeness: float = _column(Double)
+    version: int = _column(_NUMBER)
+    # The rest follows from the revisions and flags, and is kept so that the queue needs no join.
+    queued: bool
+    flagged: bool
+    risk: float = _column(Double)
+    label: str | None = _column(AnyText)
+    topic: str | None = _column(AnyText)
+    group_id: int = _column(_NUMBER)
+
+
+class RevisionRow(_Row, table=True):
+    __tablename__ = "revision"
+    __table_args__ = (_where_set("revision_by_episode", "episode"), _NEVER_REUSE_IDS)
+
+    id: int = _id()
+    lesson_id: int = _owner("lesson", index=True)
+    digest: str = _column(Text)
+    text_digest: str = _column(Text, index=True)  # without the context: a text stays refused under any heading
+    created_at: float = _column(Double)
+    group_id: int = _column(_NUMBER)
+    reviewer: str | None = _column(AnyText)
+    format: str | None = _column(Text)
+    episode: str | None = _column(AnyText)
+    deletes: bool
+    refusal: str | None = _column(Text)
+    erased: bool
+    judgement: str | None = _column(AnyText)
+    key: str | None = _column(AnyText)
+    file: str | None = _column(AnyText)
+    line: int | None = _column(_NUMBER)
+    given_id: str | None = _column(AnyText)  # JSON, since it may be a number
+    outcome: str | None = _column(AnyText)
+    run: str | None = _column(AnyText)
+    agent: str | None = _column(AnyText)
+    task: str | None = _column(AnyText)
+    context: str = _column(AnyText)
+    text: str = _column(AnyText)
+    place: str = _column(AnyText)
+
+
+class FlagRow(_Row, table=True):
+    __tablename__ = "flag"
+    __table_args__ = (_where_set("flag_by_batch", "raised_by"),)
+
+    revision_id: int = _owner("revision", primary_key=True)
+    position: int = Field(primary_key=True)
+    finder: str = _column(Text)
+    rule: str = _column(AnyText)
+    label: str = _column(AnyText)
+    severity: str = _column(Text)
+    start: int
+    end: int
+    topic: str = _column(AnyText)
+    related: str | None = _column(Text)
+    raised_by: int | None = _column(_NUMBER)
+    seen_by: int | None = _column(_NUMBER)
+    dismissed_by: int | None = _column(_NUMBER)
+    message: str = _column(AnyText)
+    fix: str | None = _column(AnyText)
+
+
+class DecisionRow(_Row, table=True):
+    __tablename__ = "decision"
+    __table_args__ = (
+        Index("decision_by_lesson", "lesson_id", "id"),
+        Index("decision_by_batch", "bank_id", "batch"),
+        Index("decision_by_actor", "actor_kind", "actor", "id"),
+        _where_set("decision_undone", "undoes", "bank_id"),
+        _NEVER_REUSE_IDS,
+    )
+
+    id: int = _id()
+    bank_id: int = _owner("bank")
+    batch: int = _column(_NUMBER)
+    action: str = _column(Text)
+    actor: str = _column(AnyText)
+    actor_kind: str = _column(Text)
+    at: float = _column(Double)
+    lesson_id: int | None = _column(_NUMBER)
+    revision_id: int | None = _column(_NUMBER)
+    digest: str | None = _column(Text)
+    seal: str | None = _column(Text)
+    until: float | None = _column(Double)
+    reason: str | None = _column(AnyText)
+    reason_digest: str | None = _column(Text)
+    before: str | None = _column(Text)
+    after: str | None = _column(Text)
+    undoes: int | None = _column(_NUMBER)
+    previous: str = _column(Text)
+    hash: str = _column(Text)
+
+
+class BucketRow(_Row, table=True):
+    """Revisions that share a key are worth comparing."""
+
+    __tablename__ = "bucket"
+    __table_args__ = ({"sqlite_with_rowid": False},)
+
+    bank_id: int = _column(_NUMBER, primary_key=True)
+    key: int = _column(_NUMBER, primary_key=True)
+    revision_id: int = _column(_NUMBER, primary_key=True)
+
+
+class PassageRow(_Row, table=True):
+    """The words of each text in use. `schema.py` builds each database's full-text index on it."""
+
+    __tablename__ = "passage"
+
+    lesson_id: int = _owner("lesson", primary_key=True)
+    bank_id: int = _column(_NUMBER)
+    namespace: str = _column(AnyText)
+    words: str = _column(Text)
+
+
+class SourceRow(_Row, table=True):
+    __tablename__ = "source"
+    __table_args__ = (Index("source_by_path", "bank_id", "path", unique=True), _NEVER_REUSE_IDS)
+
+    id: int = _id()
+    bank_id: int = _owner("bank")
+    path: str = _column(AnyText)
+    host: str = _column(AnyText)
+    mode: str = _column(Text)
+    format: str | None = _column(Text)
+    text_field: str | None = _column(AnyText)
+    out: str | None = _column(AnyText)
+    published: str | None = _column(Text)  # the state of the bank that was last written out
+    followed_at: float | None = _column(Double)
+    problem: str | None = _column(AnyText)
+
+
+class DocumentRow(_Row, table=True):
+    """A file of a source, or its folder where lessons span files, as it was last read."""
+
+    __tablename__ = "document"
+
+    source_id: int = _owner("source", primary_key=True)
+    name: str = _column(AnyText, primary_key=True)
+    format: str = _column(Text)
+    fingerprint: str = _column(Text)
+    version: int = _column(_NUMBER)
+    slots: str = _column(AnyText)
+    snapshot: str = _column(AnyText)
+
+
+class OutputRow(_Row, table=True):
+    """A file that we wrote, and so may replace."""
+
+    __tablename__ = "output"
+
+    path: str = _column(AnyText, primary_key=True)
+    bank_id: int = _owner("bank")
+    digest: str = _column(Text)
+
+
+class EpisodeRow(_Row, table=True):
+    __tablename__ = "episode"
+    __table_args__ = (Index("episode_by_name", "name", "bank_id", unique=True), _NEVER_REUSE_IDS)
+
+    id: int = _id()
+    bank_id: int = _owner("bank", index=True)
+    name: str = _column(AnyText)
+    task: str | None = _column(AnyText)
+    run: str | None = _column(AnyText)
+    position: int | None = _column(_NUMBER)
+    score: float | None = _column(Double)
+    tasks: int = _column(_NUMBER)
+    cost: float | None = _column(Double)
+    condition: str | None = _column(AnyText)
+    order: str | None = _column(AnyText)
+    category: str | None = _column(AnyText)
+    split: str | None = _column(AnyText)
+    checkpoint: float | None = _column(Double)
+    arm: str | None = _column(AnyText)
+    at: float | None = _column(Double)
+    covered: bool | None
+    trace: str | None = _column(AnyText)
+
+
+class ExposureRow(_Row, table=True):
+    __tablename__ = "exposure"
+
+    episode_id: int = _owner("episode", primary_key=True)
+    lesson: str = _column(AnyText, primary_key=True, index=True)  # text, since a file may name its lessons freely
+    revision: str | None = _column(Text)
+    withheld: bool
+    probability: float = _column(Double)
+
+
+class JudgementRow(_Row, table=True):
+    """A judge's answers, so that no question is paid for twice."""
+
+    __tablename__ = "judgement"
+
+    bank_id: int = _owner("bank", primary_key=True)
+    question: str = _column(Text, primary_key=True)
+    answer: str = _column(AnyText)
+
+
+banks = metadata.tables["bank"]
+lessons = metadata.tables["lesson"]
+revisions = metadata.tables["revision"]
+flags = metadata.tables["flag"]
+decisions = metadata.tables["decision"]
+buckets = metadata.tables["bucket"]
+passages = metadata.tables["passage"]
+sources = metadata.tables["source"]
+documents = metadata.tables["document"]
+outputs = metadata.tables["output"]
+episodes = metadata.tables["episode"]
+exposures = metadata.tables["exposure"]
+judgements = metadata.tables["judgement"]

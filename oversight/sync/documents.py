@@ -124,7 +124,9 @@ def find(path: Path, format_name: str | None = None, text_field: str | None = No
         return Found()
     chosen = named or detect(text, path.name, text_field)
     if chosen is None:
-        cause = "it is not UTF-8 text" if "\0" in text or "\udcff" in text else "it is in no format that Oversight knows"
+        cause = (
+            "it is not UTF-8 text" if "\0" in text or "\udcff" in text else "it is in no format that Oversight knows"
+        )
         raise InputError(f"{path}: {cause}. `oversight formats` lists them, and --format names one.")
     return Found([Document(path.name, chosen, {path.name: text}, path.parent)])
 

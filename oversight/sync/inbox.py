@@ -1,0 +1,130 @@
+"""Reading a source that its agent may be writing at this very moment."""
+
+import os
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import BinaryIO
+
+from oversight.errors import InputError
+from oversight.gate.handle import Handle
+from oversight.limits import MAX_FILE_BYTES
+from oversight.store import sources
+from oversight.store.sources import Source
+from oversight.sync import publish
+from oversight.sync.documents import Document, decode, file_names, find
+from oversight.sync.format import Problem
+from oversight.sync.ingest import ingest
+from oversight.sync.matching import Tally
+
+Signature = tuple[tuple[str, int, int, int], ...]
+
+_SETTLE_SECONDS = 0.5
+
+
+def signature(path: Path) -> Signature:
+    """Changes whenever a file, or any file of a folder, does."""
+    marks = []
+    for name in file_names(path) if path.is_dir() else [""]:
+        try:
+            details = (path / name).stat()
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        marks.append((name, details.st_ino, details.st_size, details.st_ctime_ns))
+    return tuple(marks)
+
+
+class Inbox:
+    """A source that is only ever read, and the output that is published from it."""
+
+    def __init__(self, bank: Handle, source: Source) -> None:
+        self._bank = bank
+        self._source = source
+        self._path = Path(source.path)
+        self._read: Signature | None = None
+        self._written: Signature | None = None
+        self._unfinished_since: float | None = None
+        self._document: Document | None = None
+        self._handles: list[tuple[BinaryIO, int]] = []
+
+    def step(self, *, patient: bool = True) -> Tally | None:
+        """Read what is new, and mend the output if someone changed it. Returns None if there was nothing to read."""
+        tally = self._read_if_changed(patient)
+        out = Path(self._source.out or "")
+        backups = publish.publish(self._bank, self._source, anyway=signature(out) != self._written)
+        self._written = signature(out)
+        if backups:
+            tally = tally or Tally()
+            tally.backups += backups
+        return tally
+
+    def close(self) -> None:
+        for handle, _ in self._handles:
+            handle.close()
+
+    def _read_if_changed(self, patient: bool) -> Tally | None:
+        now = signature(self._path)
+        tally = Tally()
+        drained = self._drain_moved_files(tally)
+        if now == self._read and not drained:
+            return None
+        documents = self._changed_documents(tally) if now else []
+        if patient and not self._has_settled(documents, tally):
+            return tally if drained else None
+        for document in documents:
+            ingest(self._bank, self._source, document, tally)
+        self._read, self._unfinished_since = now, None
+        return tally
+
+    def _changed_documents(self, tally: Tally) -> list[Document]:
+        with self._bank.store.read() as connection:
+            known = sources.fingerprints(connection, self._source.id)
+        # A half-written file can look like another format, so a file keeps the one that it had.
+        earlier = known.get(self._path.name) if self._path.is_file() else None
+        try:
+            self._hold_open()
+            found = find(self._path, self._source.format or (earlier and earlier[0]), self._source.text_field)
+        except InputError as error:
+            tally.problems.append(Problem(None, str(error).removeprefix(f"{self._path}: "), str(self._path)))
+            return []
+        tally.problems += found.problems
+        self._document = next(iter(found.documents), self._document)
+        first = self._read is None
+        return [one for one in found.documents if first or known.get(one.name) != (one.format.name, one.fingerprint)]
+
+    def _has_settled(self, documents: list[Document], tally: Tally) -> bool:
+        """A file that stops within a line is given a moment, since its writer is most likely not done."""
+        texts = [text for document in documents for text in document.files.values()]
+        if not tally.problems and all(text.endswith("\n") for text in texts):
+            return True
+        self._unfinished_since = self._unfinished_since or time.monotonic()
+        return time.monotonic() - self._unfinished_since >= _SETTLE_SECONDS
+
+    def _hold_open(self) -> None:
+        """Keep the file and the one before it open, so that what was written up to a rename can still be read."""
+        if os.name != "posix" or not self._path.is_file():
+            return
+        if self._handles and self._is_current(self._handles[-1][0]):
+            handle, _ = self._handles.pop()
+        else:
+            handle = self._path.open("rb")
+        self._handles.append((handle, os.fstat(handle.fileno()).st_size))
+        if len(self._handles) > 2:
+            self._handles.pop(0)[0].close()
+
+    def _is_current(self, handle: BinaryIO) -> bool:
+        try:
+            return os.path.samestat(os.fstat(handle.fileno()), self._path.stat())
+        except FileNotFoundError:
+            return False
+
+    def _drain_moved_files(self, tally: Tally) -> bool:
+        drained = False
+        for index, (handle, size) in enumerate(self._handles):
+            now = os.fstat(handle.fileno()).st_size
+            unread = now != size or self._unfinished_since is not None
+            if self._document and unread and now <= MAX_FILE_BYTES and not self._is_current(handle):
+                files = {self._document.name: decode(os.pread(handle.fileno(), now, 0))}
+                ingest(self._bank, self._source, replace(self._document, files=files), tally)
+                self._handles[index], drained = (handle, now), True
+        return drained

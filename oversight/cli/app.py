@@ -9,6 +9,13 @@ import typer
 from oversight.cli.output import say
 
 _MODULES: list[str] = [
+    "scan",
+    "files",
+    "attach",
+    "decide",
+    "look",
+    "status",
+    "bank",
     "report",
 ]
 

@@ -19,3 +19,12 @@ TextField = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object per line.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+Reviewer = Annotated[
+    str | None,
+    typer.Option("--reviewer", envvar="OVERSIGHT_REVIEWER", help="Your name in the log. By default, your login."),
+]
+Reason = Annotated[str | None, typer.Option("--reason", help="Why, for the log.", show_default=False)]
+RuleFiles = Annotated[
+    list[str] | None, typer.Option("--rules", help="A rule file of yours, or a folder of them.", show_default=False)
+]
+Disable = Annotated[list[str] | None, typer.Option("--disable", help="Switch a rule off.", show_default=False)]

@@ -1,0 +1,72 @@
+"""Commands that move lessons between files and the store."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from oversight.cli.options import AnyBank, BankName, Db, Env, FormatName, Json, TextField
+from oversight.cli.output import progress, say, show_json
+from oversight.errors import InputError
+
+commands = typer.Typer()
+
+
+@commands.command("import", rich_help_panel="Files")
+def import_(
+    paths: Annotated[list[Path], typer.Argument(help="Memory files or folders.", show_default=False)],
+    bank: BankName,
+    env: Env = None,
+    format_name: FormatName = None,
+    text_field: TextField = None,
+    as_json: Json = False,
+    db: Db = None,
+) -> None:
+    """Read lessons into a bank, once. The files are never changed, and what is already known is not added again."""
+    from oversight.cli import describe, opening
+    from oversight.gate import notify
+    from oversight.records import lesson_record
+    from oversight.sync import documents, ingest, publish
+
+    whole = [path.expanduser().resolve() if path.is_file() or path.is_dir() else path for path in paths]
+    read = [(path, documents.find(path, format_name, text_field)) for path in whole]
+    review = opening.created(bank, db, env)
+    faulty = False
+    for path, found in read:
+        with progress(f"Importing {path.name}") as advance:
+            tally = ingest.import_found(review.bank, path, found, text_field, advance)
+        describe.tell_unread(tally.problems, tally.skipped)
+        say(f"{path.name} ({', '.join(sorted(tally.formats)) or 'empty'}): {tally.summary()}.")
+        if as_json:
+            show_json(lesson_record(lesson) for _, lesson in sorted(review.load(tally.lessons).items()))
+        faulty |= bool(tally.problems)
+    publish.refresh(review.bank)
+    notify.tell(review.bank)
+    if waiting := review.counts().queued:
+        say(f"{waiting:,} to review: oversight review --bank {describe.quoted(bank)}")
+    raise typer.Exit(2 if faulty else 0)
+
+
+@commands.command(rich_help_panel="Files")
+def export(
+    out: Annotated[Path, typer.Option("--output", "-o", help="A file or a folder, or - for standard output.")],
+    bank: AnyBank = None,
+    format_name: Annotated[str | None, typer.Option("--format", help="By default, that of the source.")] = None,
+    namespace: Annotated[str | None, typer.Option(help="Whose lessons, in a bank with several users.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace a file that is not ours, keeping a backup.")] = False,
+    db: Db = None,
+) -> None:
+    """Write the approved lessons, and only those."""
+    from oversight.cli import opening
+    from oversight.sync import export as exporting
+
+    review = opening.existing(bank, db)
+    if str(out) == "-":
+        result = exporting.prepare(review.bank, format_name, as_folder=False, namespace=namespace)
+        if result.is_folder:
+            raise InputError(f"{result.format} is the format of a folder: give -o a path")
+        sys.stdout.buffer.writelines(result.composed.files.values())
+    else:
+        result = exporting.export(review.bank, out, format_name, force=force, namespace=namespace)
+    say("\n".join(result.summary("standard output" if str(out) == "-" else str(out))))

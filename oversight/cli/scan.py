@@ -1,0 +1,63 @@
+"""Commands that read files and touch no store."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from oversight.cli.options import Disable, Env, FormatName, Json, RuleFiles, TextField
+from oversight.cli.output import progress, say, show, show_json, show_table
+from oversight.display import count
+
+commands = typer.Typer()
+
+
+@commands.command(rich_help_panel="Start")
+def scan(
+    paths: Annotated[list[Path], typer.Argument(help="Memory files or folders.", show_default=False)],
+    env: Env = None,
+    format_name: FormatName = None,
+    text_field: TextField = None,
+    rules: RuleFiles = None,
+    disable: Disable = None,
+    as_json: Json = False,
+) -> None:
+    """Flag the lessons in files, with no store. Exits 1 if any is flagged."""
+    from oversight import scan as scanning
+    from oversight.cli import describe
+    from oversight.flagging.engine import Checker, read_rule_files
+    from oversight.flagging.environment import load_environment
+    from oversight.records import entry_record
+
+    environment = load_environment(env) if env else None
+    checker = Checker(environment, disabled=disable or (), rule_files=read_rule_files(rules or ()))
+    result = scanning.read(paths, format_name, text_field)
+    with progress("Checking") as advance:
+        scanning.flag(result.lessons, checker, disable or (), advance)
+    flagged = [lesson for lesson in result.lessons if lesson.flags]
+    if as_json:
+        show_json({"id": lesson.id} | entry_record(lesson.entry, lesson.flags) for lesson in result.lessons)
+    else:
+        for lesson in flagged:
+            entry = lesson.entry
+            lines = [f"{describe.where(entry.origin)}  {describe.story(entry.origin)}".rstrip()]
+            lines += [f"  {describe.gist(entry.text, 160)}", *describe.flag_lines(entry.text, lesson.flags), ""]
+            show("\n".join(lines))
+    describe.tell_unread(result.problems, result.skipped)
+    hint = "" if env else " Give --env to check them against an environment too."
+    say(f"{count(len(result.lessons), 'lesson')}, {len(flagged):,} flagged.{hint}")
+    raise typer.Exit(2 if result.problems else 1 if flagged else 0)
+
+
+@commands.command(rich_help_panel="Files")
+def formats(as_json: Json = False) -> None:
+    """List the memory formats."""
+    from oversight.sync import documents
+
+    known = documents.formats().values()
+    if as_json:
+        show_json(
+            {name: getattr(one, name) for name in ("name", "description", "scaffolding", "writable")} for one in known
+        )
+    else:
+        show_table(("format", "what it is"), ((one.name, one.description) for one in known))

@@ -105,11 +105,11 @@ def import_episodes(
     file: Annotated[Path, typer.Argument(help="Episodes, as CSV or JSON Lines.")], bank: BankName, db: Db = None
 ) -> None:
     """Add a file's episodes to a bank. Those that it already holds are not added again."""
-    from oversight.evidence.episode_file import read_episodes
+    from oversight.evidence.episode_file import read_episodes, without_local_ids
     from oversight.review import Review
 
-    episodes = read_episodes(file, say)
-    added = Review(bank, db=db).record_episodes(episodes)
+    episodes = without_local_ids(read_episodes(file, say))
+    added = Review(bank, db=db, create=True).record_episodes(episodes)
     show(f"Added {count(added, 'episode')} to {bank}; {len(episodes) - added:,} already there.")
 
 

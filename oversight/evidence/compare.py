@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
+from scipy import special, stats
 
 Floats = NDArray[np.float64]
 ALPHA = 0.05
@@ -50,13 +50,19 @@ def share_interval(first: Groups, second: Groups) -> tuple[Floats, Floats]:
 
 
 def compare_shares(first: Groups, second: Groups) -> Differences:
-    """For pass-or-fail outcomes. Fisher's mid-p stays right far in the tail, where many tests at once need it."""
-    size1, size2 = np.rint(first.size), np.rint(second.size)
-    wins1, wins2 = np.rint(first.mean * size1), np.rint(second.mean * size2)
-    table = (size1 + size2, wins1 + wins2, size2)
-    below = (stats.hypergeom.cdf(wins2, *table) + stats.hypergeom.cdf(wins2 - 1, *table)) / 2
-    p = np.clip(2 * np.minimum(below, 1 - below), 0, 1)
+    """For pass-or-fail outcomes. Fisher's exact test stays right far in the tail, where many tests at once need it."""
+    tables = np.rint([first.mean * first.size, first.size, second.mean * second.size, second.size]).astype(int).T
+    p = np.array([_fisher(*table) for table in tables.tolist()])
     return Differences(first.mean - second.mean, *share_interval(first, second), p)
+
+
+def _fisher(wins: int, size: int, other_wins: int, other_size: int) -> float:
+    # SciPy's own takes time with the larger group, which for leave-one-out is nearly every episode.
+    total = wins + other_wins
+    possible = np.arange(max(0, total - other_size), min(size, total) + 1)
+    cells = (possible, size - possible, total - possible, other_size - total + possible)
+    chances = special.softmax(-special.gammaln(np.array(cells) + 1).sum(axis=0))
+    return min(1.0, float(chances[chances <= chances[wins - possible[0]] * (1 + 1e-7)].sum()))
 
 
 def compare_means(first: Groups, second: Groups) -> Differences:

@@ -57,6 +57,12 @@ def read_episodes(path: str | Path, notice: Notice = lambda message: None) -> li
     return _join_exposures(list(episodes.values()))
 
 
+def without_local_ids(episodes: list[EpisodeRecord]) -> list[EpisodeRecord]:
+    """Drop the ids that repeat or only number the rows: a bank would take them for episodes that it already holds."""
+    uses = Counter(episode.id for episode in episodes)
+    return [replace(one, id=None) if one.id and (one.id.isdigit() or uses[one.id] > 1) else one for one in episodes]
+
+
 def _drop_totals(sheet: Sheet, notice: Notice) -> None:
     """Leave out the rows that sum up others, which would count their tasks twice."""
     labels = [name for name in sheet.names if name not in (*OUTCOMES, *_COSTS, "tasks", "size", "trace")]
@@ -117,8 +123,9 @@ class _RowReader:
         self._percent = {name for name in (*OUTCOMES, "probability") if in_percent(sheet.names.get(name, ""))}
         self._stated_tasks = out_of(sheet.names.get("successes", ""))
         # Beside a plain pass or fail, a name such as `attempts` does not count tasks.
-        are_counts = not _all_truths(sheet.column("successes")) or "task" not in sheet.names
-        self._tasks = "size" if "tasks" not in sheet.names and are_counts and "successes" in sheet.names else "tasks"
+        outcomes = sheet.column("successes") or sheet.column("score")
+        are_counts = "task" not in sheet.names and not _all_truths(outcomes)
+        self._tasks = "size" if "tasks" not in sheet.names and are_counts else "tasks"
         self._served_is_truth = _all_truths(sheet.column("served")) and bool(sheet.column("served"))
         if "lesson" in sheet.names.get("served", "").casefold():
             self._served_is_truth &= all(cells.truth_word(cell) is not None for cell in set(sheet.column("served")))

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from oversight.evidence.compare import Floats
+from oversight.evidence.compare import ALPHA, Floats
 from oversight.evidence.report import Series
 
 _PLOTTED = 400
 # About the 5% point of the likelihood ratio for a break in a line at an unknown place.
 _BREAK = 12.0
-_RISE_ALPHA = 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,10 +53,13 @@ def latest_stretch(scores: Sequence[float], shortest: int) -> Stretch:
         if len(tail) * np.log((heads[-1] + rounding) / (split.min() + rounding)) < _BREAK:
             break
         tail = tail[cuts[split.argmin()] :]
+    if len(tail) < len(scores):
+        # Noise blurs the place of a break, so the start of the stretch may still belong to the trend before it.
+        tail = tail[-max(shortest, len(tail) * 4 // 5) :]
     if np.ptp(tail) < 1e-12:
         return Stretch(len(tail), 0.0, rising=False)
     line = stats.linregress(np.arange(len(tail)), tail, alternative="greater")
-    return Stretch(len(tail), float(100 * line.slope * (len(tail) - 1)), bool(line.pvalue < _RISE_ALPHA))
+    return Stretch(len(tail), float(100 * line.slope * (len(tail) - 1)), bool(line.pvalue < ALPHA))
 
 
 def _misfits(scores: Floats) -> Floats:

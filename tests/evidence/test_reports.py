@@ -1,0 +1,115 @@
+"""What holds of every report, and the commands that print them."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks.calibration import busy_bank
+from oversight import Bank
+from oversight.evidence.report import REPORTS
+from oversight.model import EpisodeRecord, Exposure
+
+
+def maybe(*values):
+    return st.sampled_from([None, *values])
+
+
+EPISODES = st.lists(
+    st.builds(
+        EpisodeRecord,
+        task=maybe("t1", "t2"),
+        run=maybe("1", "2"),
+        position=maybe(0, 1),
+        score=maybe(0.0, 0.5, 1.0),
+        tasks=st.sampled_from([1, 1, 12]),
+        cost=maybe(0.0, 1e-6, 2.0),
+        condition=maybe("memory"),
+        order=maybe("shuffle1", "shuffle2"),
+        category=maybe("all", "maps"),
+        split=maybe("train", "test"),
+        checkpoint=maybe(0, 1, 2, 3),
+        arm=maybe("a", "b"),
+        at=maybe(0.0, 1.8e9),
+        exposures=st.lists(st.builds(Exposure, st.just("a"), st.booleans(), st.sampled_from([0, 0.2, 1]))).map(tuple),
+    ),
+    max_size=30,
+)
+
+
+def check_shape(report):
+    json.dumps(report.rows, allow_nan=False)
+    assert all(row["kind"] for row in report.rows)
+    assert report.conclusions or report.missing
+    assert all(len(row) == len(table.header) for table in report.tables for row in table.rows)
+    for series in (series for plot in report.plots for series in plot.series):
+        assert 0 < len(series.x) == len(series.y)
+        assert len(series.low) == len(series.high) in (0, len(series.x))
+        json.dumps([series.x, series.y, series.low, series.high], allow_nan=False)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", REPORTS)
+@given(episodes=EPISODES)
+def test_any_episodes_give_a_well_formed_report(name, episodes):
+    check_shape(REPORTS[name](episodes))
+
+
+@pytest.mark.parametrize("name", REPORTS)
+def test_full_data_gives_tables_and_plots_and_none_says_what_is_missing(name):
+    report = REPORTS[name](busy_bank(2000))
+    check_shape(report)
+    assert report.tables
+    assert report.plots
+    assert REPORTS[name]([]).missing
+
+
+def test_scipy_waits_until_a_report_runs():
+    code = "import sys, oversight.cli.report, oversight.evidence.report, oversight.evidence.paired\n"
+    subprocess.run([sys.executable, "-c", code + "assert 'scipy' not in sys.modules"], check=True)
+
+
+def test_a_file_is_reported_as_a_table_and_as_json(cli, tmp_path):
+    path = tmp_path / "runs.csv"
+    path.write_text("condition,run,tasks,successes\n[/b]\x1b[2J,1,10,4\n[/b]\x1b[2J,2,10,6\n")
+    printed = cli("report", "runs", path).stdout
+    assert "[/b]␛[2J" in printed
+    assert "What is missing" in printed
+    done = cli("report", "runs", path, "--json")
+    assert [(row["mean"], row["sd"], row["gap"]) for row in done.rows] == [(50, 10, 20)]
+    assert "missing: " in done.stderr
+    assert cli("report", "plateau", path, "--line").stdout == "Plateau signals: too little data to tell.\n"
+
+
+def test_a_report_needs_one_source(cli, tmp_path):
+    assert "either a file" in cli("report", "runs", status=2).stderr
+    assert "No such file" in cli("report", "runs", tmp_path / "absent.csv", status=2).stderr
+
+
+def test_a_lesson_shown_to_hurt_comes_up_for_review(cli, tmp_path):
+    lesson = Bank("cook").propose("Fry whatever the recipe says to roast.")
+    cli("approve", lesson.id)
+    path = tmp_path / "episodes.csv"
+    rows = [f"0,{lesson.id};unknown,,0.2"] * 40 + [f"1,,{lesson.id};unknown,0.2"] * 10
+    path.write_text("\n".join(["success,served,withheld,probability", *rows]))
+    assert "Added 50 episodes" in cli("episodes", "import", path, "--bank", "cook").stdout
+    assert "Added 0 episodes" in cli("episodes", "import", path, "--bank", "cook").stdout
+
+    done = cli("report", "effects", "--bank", "cook", "--json")
+    row = next(row for row in done.rows if row["id"] == lesson.id)
+    assert (row["verdict"], row["text"]) == ("hurts", "Fry whatever the recipe says to roast.")
+    assert "1 lesson shown to hurt" in done.stderr
+    (listed,) = cli("list", "--bank", "cook", "--json").rows
+    assert "lowered the score" in next(flag for flag in listed["flags"] if flag["label"] == "harmful-effect")["message"]
+    assert "shown to hurt" not in cli("report", "effects", "--bank", "cook").stderr
+
+
+def test_files_that_number_their_episodes_alike_do_not_overwrite_each_other(cli, tmp_path):
+    path = tmp_path / "episodes.csv"
+    for run in ("first", "second"):
+        path.write_text(f"episode,run,success\n1,{run},1\n2,{run},1\n3,{run},0\n")
+        assert "Added 3 episodes" in cli("episodes", "import", path, "--bank", "new").stdout
+    assert [(row["runs"], row["tasks"]) for row in cli("report", "runs", "--bank", "new", "--json").rows] == [(2, 3)]

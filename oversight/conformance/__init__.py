@@ -1,0 +1,8 @@
+"""One suite that checks any adapter against the promise, through its agent's own read path. It needs no pytest."""
+
+from oversight.conformance.driver import Driver, Setting
+from oversight.conformance.files import FileDriver
+from oversight.conformance.scenarios import SCENARIOS, check
+from oversight.conformance.stage import ConformanceError
+
+__all__ = ["SCENARIOS", "ConformanceError", "Driver", "FileDriver", "Setting", "check"]

@@ -57,13 +57,13 @@ def effects(
     episodes, review = _load(file, bank, db, condition)
     from oversight.evidence.effects import effects_report
 
-    report = effects_report(episodes, review.texts if review else None)
-    flagged = 0
-    if review:
-        from oversight.evidence.harm import flag_harmful
+    if review is None:
+        print_report(effects_report(episodes), as_json)
+        return
+    from oversight.evidence.harm import flag_harmful, of_present_texts
 
-        flagged = flag_harmful(review)
-    print_report(report, as_json)
+    flagged = flag_harmful(review)
+    print_report(effects_report(of_present_texts(review, episodes), review.texts), as_json)
     if flagged:
         say(f"{count(flagged, 'lesson')} shown to hurt came up for review: see `oversight review`.")
 

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import partial
+from functools import lru_cache, partial
 
 _TRUE = {"true", "yes", "y", "t", "pass", "passed", "success", "succeeded", "solved", "win", "won", "correct", "ok"}
 _FALSE = {"false", "no", "n", "f", "fail", "failed", "failure", "unsolved", "loss", "lost", "incorrect"}
@@ -26,6 +26,7 @@ _SERIAL_OF_EPOCH = 25_569
 _LAST_SECOND = 2e10
 
 
+@lru_cache(maxsize=4096)
 def plain(cell: str) -> str:
     """A word without its letter case, width or final period."""
     return unicodedata.normalize("NFKC", cell).casefold().strip().removesuffix(".")

@@ -104,7 +104,8 @@ def _conclusions(lessons: Sequence[LessonEffect]) -> list[str]:
         said.append(
             f"Of {count(len(tested), 'lesson')} tested: {verdicts.count('hurts'):,} shown to hurt, "
             f"{verdicts.count('helps'):,} shown to help and {verdicts.count('unclear'):,} unclear, with false "
-            "discoveries held to 5%. Unclear does not mean harmless: see how wide the interval is."
+            "discoveries held to 5%. Unclear does not mean harmless, and among many lessons some intervals miss 0 "
+            "by chance."
         )
     clear = [(lesson, found) for lesson, found in tested if found.verdict != "unclear"]
     said += [f"{one_line(lesson.id, 40)} {found.verdict}. {_evidence(lesson, found)}" for lesson, found in clear[:10]]

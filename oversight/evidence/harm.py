@@ -1,7 +1,10 @@
 """Bringing the lessons that are shown to hurt up for review."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from oversight.evidence.effects import harmful_lessons
-from oversight.model import Flag
+from oversight.model import EpisodeRecord, Flag
 from oversight.review import Review
 
 _RULE = "harmful-effect"
@@ -9,12 +12,29 @@ _RULE = "harmful-effect"
 
 def flag_harmful(review: Review) -> int:
     """Flag each lesson that the bank's episodes show to hurt. Returns how many were newly brought up."""
-    harmful = harmful_lessons(review.episodes())
+    harmful = harmful_lessons(of_present_texts(review, review.episodes()))
     # Episodes imported from a file may name lessons that this bank does not hold.
-    texts = review.texts(list(harmful))
+    texts = review.texts(harmful)
     return review.raise_flags(
         {
             lesson: Flag(_RULE, _RULE, "high", 0, len(text), harmful[lesson], topic="shown to hurt")
             for lesson, text in texts.items()
         }
     )
+
+
+def of_present_texts(review: Review, episodes: Sequence[EpisodeRecord]) -> list[EpisodeRecord]:
+    """The episodes without their exposures to texts since replaced, so that a mended lesson starts afresh."""
+    held = review.texts({exposure.lesson for episode in episodes for exposure in episode.exposures})
+    since = {}
+    for lesson in review.load(map(int, held)).values():
+        if lesson.live and lesson.live.created_at > lesson.created_at:
+            sealed = sorted((one.at, one.seal) for one in review.history(lesson).decisions if one.seal)
+            if any(seal != lesson.seal for _, seal in sealed):
+                since[lesson.id] = next((at for at, seal in sealed if seal == lesson.seal), lesson.live.created_at)
+
+    def present(episode: EpisodeRecord) -> EpisodeRecord:
+        kept = tuple(one for one in episode.exposures if (episode.at or 0) >= since.get(one.lesson, 0))
+        return episode if len(kept) == len(episode.exposures) else replace(episode, exposures=kept)
+
+    return [present(episode) for episode in episodes]

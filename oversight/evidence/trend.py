@@ -10,7 +10,7 @@ from oversight.evidence.compare import ALPHA, Floats
 from oversight.evidence.report import Series
 
 _PLOTTED = 400
-# About the 5% point of the likelihood ratio for a break in a line at an unknown place.
+# About the 5% point of the likelihood ratio for a break in a line at an unknown place. Long runs need more.
 _BREAK = 12.0
 
 
@@ -50,7 +50,8 @@ def latest_stretch(scores: Sequence[float], shortest: int) -> Stretch:
         cuts = np.arange(3, len(tail) - shortest + 1)
         split = heads[cuts - 1] + tails[len(tail) - cuts - 1]
         rounding = 1e-10 * len(tail)
-        if len(tail) * np.log((heads[-1] + rounding) / (split.min() + rounding)) < _BREAK:
+        ratio = len(tail) * np.log((heads[-1] + rounding) / (split.min() + rounding))
+        if ratio < max(_BREAK, 2 * np.log(len(tail))):
             break
         tail = tail[cuts[split.argmin()] :]
     if len(tail) < len(scores):

@@ -10,8 +10,10 @@ from hypothesis import strategies as st
 
 from benchmarks.calibration import busy_bank
 from oversight import Bank
+from oversight.evidence.harm import flag_harmful
 from oversight.evidence.report import REPORTS
 from oversight.model import EpisodeRecord, Exposure
+from oversight.review import Review
 
 
 def maybe(*values):
@@ -104,7 +106,26 @@ def test_a_lesson_shown_to_hurt_comes_up_for_review(cli, tmp_path):
     assert "1 lesson shown to hurt" in done.stderr
     (listed,) = cli("list", "--bank", "cook", "--json").rows
     assert "lowered the score" in next(flag for flag in listed["flags"] if flag["label"] == "harmful-effect")["message"]
-    assert "shown to hurt" not in cli("report", "effects", "--bank", "cook").stderr
+    assert flag_harmful(Review("cook")) == 0
+
+
+def test_a_mended_lesson_is_judged_on_its_new_text_alone():
+    bank = Bank("cook")
+    lesson = bank.propose("To roast, use the stove.")
+    review = Review("cook")
+    review.approve([lesson.id])
+
+    def lose_whenever_it_is_served():
+        for _ in range(40):
+            with bank.episode("How to roast?") as episode:
+                episode.finish(success=not episode.recall(k=1, withhold=0.5))
+
+    lose_whenever_it_is_served()
+    assert flag_harmful(review) == 1
+    review.edit(lesson.id, "To roast, use the toaster.")
+    assert flag_harmful(review) == 0
+    lose_whenever_it_is_served()
+    assert flag_harmful(review) == 1
 
 
 def test_files_that_number_their_episodes_alike_do_not_overwrite_each_other(cli, tmp_path):

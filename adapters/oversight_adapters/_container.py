@@ -98,7 +98,9 @@ class Container:
                 if text.startswith(self.brackets[1], close):
                     self._closing = text[end:close]
                     return close + 1
-                self.faults.append((close, f"not valid JSON: expected a comma or {self.brackets[1]}"))
+                # A file that breaks off is one fault, however many containers it leaves open.
+                if close < len(text) or not self.faults:
+                    self.faults.append((close, f"not valid JSON: expected a comma or {self.brackets[1]}"))
             position = self._resume(end)
             if text[position : position + 1] in ("", self.brackets[1]):
                 return min(position + 1, len(text))
@@ -166,8 +168,7 @@ class Document:
 
     @property
     def problems(self) -> list[Problem]:
-        # A file that breaks off is one fault, however many containers it leaves open.
-        faults = sorted(dict(reversed(self._faults + self.root.faults)).items())
+        faults = sorted(self._faults + self.root.faults)
         lines = self.lines([offset for offset, _ in faults])
         return [Problem(line, message) for line, (_, message) in zip(lines, faults, strict=True)]
 
@@ -196,6 +197,16 @@ class Printer:
             return ["", ", ", ""]
         inside = "\n" + self._indent * (depth + 1)
         return [inside, "," + inside, "\n" + self._indent * depth]
+
+
+def opens_object(text: str) -> bool:
+    """At once, or below one stray line."""
+    return re.match(r"\s*+(?:\{|.*\n\s*+\{\n)", text) is not None
+
+
+def opens_array_of_objects(text: str) -> bool:
+    """At once, or below one stray line."""
+    return re.match(r"\s*+(?:.*\n)?\[\s*+\{", text) is not None
 
 
 def _skip_space(text: str, position: int) -> int:

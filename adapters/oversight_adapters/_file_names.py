@@ -7,7 +7,8 @@ from itertools import count
 
 from oversight.model import digest
 
-_UNSAFE = re.compile(r"[\x00-\x1f\\:]|(?:^|/)(?:\.{1,2}|\.git|)(?:/|$)|[^/]{201}")
+# A part that begins with a dot leaves the folder, or is hidden and so would not be watched.
+_UNSAFE = re.compile(r"[\x00-\x1f\\:]|(?:^|/)(?:[./]|$)|[^/]{201}")
 
 
 class FileNames:

@@ -109,12 +109,13 @@ def dump(value: Any, escaped: bool = False, **style: Any) -> str:
     return text if text.isascii() else _SURROGATE.sub(lambda half: f"\\u{ord(half[0]):04x}", text)
 
 
-def first_lines(text: str) -> list[str]:
-    """The first lines that begin like a record, whole or not. Empty unless the file is mostly such lines."""
+def first_lines(text: str, name: str) -> list[str]:
+    """The first lines that begin like a record, whole or not. Empty unless they make this a JSON Lines file."""
     head = text[:SNIFF_CHARS]
-    records: list[str] = _RECORD_START.findall(head)
+    # A record that ends in a comma is a member of an array.
+    records = [line for line in _RECORD_START.findall(head) if not line.rstrip().endswith("},")]
     others = len(_FILLED_LINE.findall(head)) - len(records)
-    return records[:50] if others <= len(records) + 1 and not head.lstrip().startswith(("[\n", "[{", "{\n")) else []
+    return records[:50] if others <= len(records) + 1 or name.lower().endswith((".jsonl", ".ndjson")) else []
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from typing import Any
 
 from oversight.model import Entry, Origin
 from oversight.sync.format import Files, Format, Reading
-from oversight_adapters._container import Container, Document, Member, Printer
+from oversight_adapters._container import Container, Document, Member, Printer, opens_object
 from oversight_adapters._json import UnreadableError, as_object, dump, parse_line
 from oversight_adapters._layout import SNIFF_CHARS, slot_of
 from oversight_adapters._record import Record, is_id, refill
@@ -74,7 +74,7 @@ class AceSkillbook(Format):
 
     def detect(self, text: str, name: str) -> int:
         head = text[:SNIFF_CHARS]
-        if not re.search(r"^\s*+\{|\n\{\n", head) or not re.search(r'"(?:skills|bullets)"\s*:\s*\{', head):
+        if not opens_object(head) or not re.search(r'"(?:skills|bullets)"\s*:\s*\{', head):
             return 0
         return 90 if re.search(r'"sections?"\s*:', head) else 0
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from oversight.errors import InputError
 from oversight.model import Entry, Origin
 from oversight.sync.format import Format, Reading
-from oversight_adapters._container import Container, Document, Member
+from oversight_adapters._container import Container, Document, Member, opens_object
 from oversight_adapters._json import UnreadableError, as_label, as_object
 from oversight_adapters._layout import SNIFF_CHARS
 from oversight_adapters._record import Record
@@ -21,7 +21,7 @@ class AutoSaddler(Format):
 
     def detect(self, text: str, name: str) -> int:
         head = text[:SNIFF_CHARS]
-        if not re.match(r"\s*+\{", head) or not re.search(r'"changes"\s*:\s*\[', head):
+        if not opens_object(head) or not re.search(r'"changes"\s*:\s*\[', head):
             return 0
         return 90 if re.search(r'"(?:candidate_id|owning_iteration)"', head) else 0
 

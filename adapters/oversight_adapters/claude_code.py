@@ -15,6 +15,7 @@ from oversight_adapters._file_names import FileNames
 from oversight_adapters._front_matter import front_matter
 from oversight_adapters._layout import edges
 from oversight_adapters._lesson_files import blank_files
+from oversight_adapters._markdown_blocks import blocks_of
 from oversight_adapters.hermes import DELIMITER
 from oversight_adapters.markdown import MARKDOWN
 
@@ -105,8 +106,11 @@ def _link(line: str) -> str:
 
 def _target(line: str, place: Mapping[str, Any]) -> str:
     """The file that this entry of the index is one lesson with, should it exist."""
-    is_item = place.get("kind", "item") == "item"
-    return _link(line) if is_item and "+" not in place.get("prefix", "") else ""
+    name, kind = _link(line), place.get("kind", "item")
+    if not name or "+" in place.get("prefix", ""):
+        return ""
+    # An edited text that no longer has its old shape is written as an item.
+    return name if kind == "item" or [block.kind for block in blocks_of(line)] != [kind] else ""
 
 
 def _parts(entry: Entry, place: Mapping[str, Any], names: FileNames) -> tuple[str, str, str]:

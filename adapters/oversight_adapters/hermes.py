@@ -47,7 +47,9 @@ class Hermes(Format):
             else Piece(_ESCAPING.escape(entry.text), entry.slot, entry.place.get("gaps", {}))
             for entry in as_plain_text(entries)
         ]
-        return layout.join(pieces, DELIMITER, "")
+        text, raws = layout.join(pieces, DELIMITER, ""), [piece.raw for piece in pieces]
+        # After a stray line end, an entry that begins with the sign would read as a boundary.
+        return text if _layout(text).raws == raws else DELIMITER.join(raws)
 
     def unloaded(self, files: Files) -> dict[int, str]:
         ((name, text),) = files.items()

@@ -35,7 +35,7 @@ class Jsonl(Format):
         return Jsonl(text_field)
 
     def detect(self, text: str, name: str) -> int:
-        lines = first_lines(text)
+        lines = first_lines(text, name)
         has_text = re.compile(rf'"{re.escape(self._text_field)}"\s*:', re.IGNORECASE)
         if any(has_text.search(line) for line in lines):
             return 60

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -194,16 +195,25 @@ def _joined(pieces: list[Piece], layout: Layout, titled: bool) -> str:
     head = layout.gaps[0]
     if not pieces:
         return head if not layout.raws else head.rstrip() + "\n" if head.strip() else ""
+    last = pieces[-1]
+    if blocks_of(last.raw + last.gaps.get("tail", layout.gaps[-1] if layout.raws else ""))[0].end > len(last.raw):
+        last.gaps = {**last.gaps, "tail": "\n"}
     if blocks_of(pieces[0].raw)[0].kind in _OPENINGS and head:
-        # Front matter counts only at the very top, so what stood there moves below it.
-        rest = _joined(pieces[1:], layout, False)
-        if not rest.strip():
-            return pieces[0].raw + "\n"
-        return pieces[0].raw + _mend(pieces[0], pieces[0].gaps.get("after", "\n\n"), Piece(rest)) + rest
+        return _above(pieces[0], _joined(pieces[1:], layout, False) if pieces[1:] else "")
     text = layout.join(pieces, "\n\n", "\n", _mend)
     if layout.raws or text.startswith(head.rstrip() or (_DEFAULT_TITLE if titled else "")):
         return text
     return (head.rstrip() or _DEFAULT_TITLE) + "\n\n" + text.lstrip("\n")
+
+
+def _above(opening: Piece, rest: str) -> str:
+    """Front matter counts only at the very top, so the title moves below it, unless it would head nothing there."""
+    if not rest:
+        return opening.raw + "\n"
+    blocks = blocks_of(rest)
+    firsts = (block for block, following in pairwise(blocks) if not _is_title(block) or following.level > 1)
+    rest = rest[next(firsts, blocks[-1]).start :]
+    return opening.raw + _mend(opening, opening.gaps.get("after", "\n\n"), Piece(rest)) + rest
 
 
 def _mend(left: Piece, gap: str, right: Piece) -> str:

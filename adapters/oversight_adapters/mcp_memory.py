@@ -43,7 +43,7 @@ class McpMemory(Format):
 
     def detect(self, text: str, name: str) -> int:
         shape = re.compile(r'"(?:entityType|relationType)"\s*:|^\{"type":"(?:entity","name|relation","from)"')
-        return 90 if any(shape.search(line) for line in first_lines(text)) else 0
+        return 90 if any(shape.search(line) for line in first_lines(text, name)) else 0
 
     def read(self, text: str) -> Reading:
         file = JsonLines(text)

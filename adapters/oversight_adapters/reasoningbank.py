@@ -44,7 +44,7 @@ class ReasoningBank(Format):
     suffix = ".jsonl"
 
     def detect(self, text: str, name: str) -> int:
-        lines = first_lines(text)
+        lines = first_lines(text, name)
         if any('"memory_items"' in line for line in lines):
             return 90
         # A long trajectory, or a record that is still being written, can put the items out of sight.

@@ -6,7 +6,7 @@ from typing import Any
 
 from oversight.model import Entry, Origin
 from oversight.sync.format import Format, Reading
-from oversight_adapters._container import Document, Member, Printer
+from oversight_adapters._container import Document, Member, Printer, opens_array_of_objects
 from oversight_adapters._json import UnreadableError, as_label, as_object, parse_line
 from oversight_adapters._layout import SNIFF_CHARS, slot_of
 from oversight_adapters._record import Record, refill
@@ -24,8 +24,8 @@ class ReasoningBankJson(Format):
 
     def detect(self, text: str, name: str) -> int:
         head = text[:SNIFF_CHARS]
-        if not re.match(r"\s*+\[\s*+\{", head):
-            return 0
+        if not opens_array_of_objects(head):
+            return 10 if head.strip() == "[]" else 0
         title, description, content = (re.search(rf'"{field}"\s*:\s*"', head) for field in _FIELDS)
         return 75 if title and content else 30 if title and description else 0
 

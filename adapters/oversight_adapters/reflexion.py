@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from oversight.model import Entry, Origin
 from oversight.sync.format import Files, Format, Reading
-from oversight_adapters._container import Container, Document, Member, Printer, Style
+from oversight_adapters._container import Container, Document, Member, Printer, Style, opens_array_of_objects
 from oversight_adapters._json import UnreadableError, as_label, as_object, as_strings, dump, escapes_unicode
 from oversight_adapters._layout import SNIFF_CHARS, edges
 
@@ -43,7 +43,7 @@ class Reflexion(Format):
 
     def detect(self, text: str, name: str) -> int:
         head = text[:SNIFF_CHARS]
-        if not re.search(r"^\s*+\[\s*+\{|\n\[\n", head) or not re.search(r'"memory"\s*:\s*\[', head):
+        if not opens_array_of_objects(head) or not re.search(r'"memory"\s*:\s*\[', head):
             return 0
         return 90 if '"is_success"' in head else 50 if '"name"' in head else 0
 

@@ -10,6 +10,7 @@ from typing import Literal
 _Kind = Literal["password", "PIN", "key", "login"]
 _Place = tuple[int, int, str]
 _REACH = 120
+_LONGEST_EXAMINED = 200
 
 # Each name is listed under a fragment of itself, since looking for a substring is far faster than any pattern.
 _NAME_PATTERNS: dict[str, tuple[_Kind, str]] = {
@@ -52,6 +53,7 @@ _SECRET_CODE = re.compile(
     r"(?:access|door|gate|alarm|safe|vault|lock|lockbox|keypad|entry|security|recovery|backup|override|unlock|disarm"
     r"|2fa|mfa|admin|master|supervisor|manager|authori[sz]ation|secret|panel|cabinet|locker)(?:'s)?[ _-]$"
 )
+_A_PIN = re.compile(r"(?:the|my|your|their|its|'s|card|door|admin|sim|with|enter|use|supervisor|manager|override)[ _]$")
 _SECRET_KEY = re.compile(
     r"(?:api|access|secret|private|licen[cs]e|signing|encryption|master|auth|service|account|app|client|admin|deploy"
     r"|subscription|ssh|wi-?fi|wpa2?|shared|recovery|activation|webhook|hmac|integration)[ _-]?$"
@@ -61,7 +63,7 @@ _NOT_SECRET = re.compile(
     r"|page|next|continuation|pagination|cursor|sync|max|stop|eos|design|host|translation|lookup|routing)[ _-]?$"
 )
 _VALUE = r"""(?:(?P<quote>["'`])(?P<quoted>[^\n]{1,200}?)(?P=quote)(?!\w)|[“‘«「](?P<curly>[^\n”’»」]{1,200})[”’»」]
-    |[*`"']{0,2}(?P<bare>[!-~¡-ɏ]++))"""
+    |[*`"']{0,2}(?P<bare>[!-~¡-ɏ]{1,200}+))"""
 _LINK = r"(?:is|was|are|ist|est|es|é|be|remains|stays|becomes|reads|equals|(?:changed|set|reset|rotated|updated)\ to)"
 _ADVERBS = r"(?:(?:now|still|currently|always|just|simply|actually|literally|set\ to|the\ (?:word|string))\ ){0,2}"
 _STATED = re.compile(
@@ -72,8 +74,10 @@ _STATED = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _WORD = re.compile(r"[!-~]++")
+_REST = re.compile(r"[\w+/=.~-]*[\w+/=]")
 _SENTENCE_END = re.compile(r"[.!?;]\s|\n\n")
 _INTRODUCERS = {"with", "using", "use", "is", "was", "are", "to", "enter", "type", "/", "-", "it's", "now", "try"}
+_LOGIN_INTRODUCERS = {"with", "is", "are", "/", "and"}
 _BEFORE_NAME = re.compile(
     r"""["'`]?(?<![^\s"'`])([!-~]{4,80}?)["'`]?\ (?:as|is|for|in|into|at|when\ (?:asked|prompted)\ for)
     \ (?:the|its|your|a|our|my)\ (?:[\w'-]{1,20}\ ){0,3}$""",
@@ -102,14 +106,19 @@ _REFERENCE = re.compile(
     |(?:vault|env|secret|ssm|arn|file|keychain):.*|\w+=.*""",
     re.VERBOSE,
 )
+_BASE64 = re.compile(r"[A-Za-z0-9+/]{14,}={0,2}")
+_SWITCH = re.compile(r"[a-z][A-Z0-9]|[0-9][A-Za-z]")
+_NUMBERED_NAME = re.compile(r"(?:[A-Za-z]+[_.-])+v?\d{1,2}|(?:[a-z]+_)+\d{4}")
 _TECHNICAL = re.compile(
     r"""(?:(?:sha|md|aes|rsa|ed|hs|rs|es|base|utf|pbkdf|argon|oauth|wpa|tls|ipv|http|x|v|s|ec|k|fido|pkcs|win|int|uuidv?
     |iso|rfc|auth|python|cp)[-_]?[\d.]+(?:[a-z]{1,2})?|1password|2fa|[\d.,+-]+[-\ ]?(?:[a-z]{1,2}|bits?|bytes?|char\w*
     |digits?|days?|hours?|min\w*|words?|factor|step)|\d{4}-\d\d-\d\d\S*|\d+(?:[.:,]\d+)+|\d{1,2}-\d{1,3}|\d+\+)
-    (?:-[a-z\d]+){0,2}""",
+    (?:-[a-z][a-z\d]*|-\d{3,4}){0,2}""",
     re.VERBOSE | re.IGNORECASE,
 )
-_ABOUT_CREDENTIALS = re.compile(r"(?i)pass(?:word|wd|phrase|code)|pwd|token|secret|key|cred|login|user|auth|account")
+_ABOUT_CREDENTIALS = re.compile(
+    r"(?i)pass(?:word|wd|phrase|code)|pwd|_pw$|token|secret|key|cred|login|user|auth|account"
+)
 _DESCRIPTIONS = frozenset(
     """required optional wrong incorrect invalid valid correct expired missing empty blank none null nil true false
     unknown unset hidden masked encrypted hashed salted stored saved kept needed necessary unchanged changed reset
@@ -134,15 +143,23 @@ def named_secrets(text: str) -> Iterator[_Place]:
     for fragment in _NAMES:
         if fragment in lower:
             kind, pattern = _NAMES[fragment]
+            done = 0
             for name in pattern.finditer(lower):
-                if span := _value_for(text, name, kind):
-                    yield *span, "password" if kind == "login" else kind
+                if name.start() >= done and (span := _value_for(text, name, kind)):
+                    start, done = _whole(text, *span)
+                    yield start, done, "password" if kind == "login" else kind
     if "://" in text:
         for url in _IN_URL.finditer(text):
             if not _PLACEHOLDER.search(url[1]) and not _is_name(url[1]) and url[1].lower() not in ("pass", "pw"):
                 yield *url.span(1), "password"
     if " -" in text:
         yield from _in_commands(text)
+
+
+def _whole(text: str, start: int, end: int) -> tuple[int, int]:
+    """Only the start of a very long value is examined, but all of it is secret."""
+    rest = _REST.match(text, end) if end - start >= _LONGEST_EXAMINED - 5 else None
+    return start, rest.end() if rest else end
 
 
 def _in_commands(text: str) -> Iterator[_Place]:
@@ -161,9 +178,16 @@ def _value_for(text: str, name: re.Match[str], kind: _Kind) -> tuple[int, int] |
         return None
     if kind == "key" and _NOT_SECRET.search(lead):
         return None
+    # To pin something is not a PIN.
+    if text[name.start() + 1 : name.end()] == "in" and not (
+        _A_PIN.search(lead) or text.startswith((":", "="), name.end())
+    ):
+        return None
     vague = kind == "login" or (name[0] == "key" and not _SECRET_KEY.search(lead)) or name[0] == "pass"
+    if kind == "login":
+        return _later(text, name.end(), kind) or _stated(text, name.end(), kind, vague)
     span = _stated(text, name.end(), kind, vague)
-    if span is None and (kind == "login" or not vague):
+    if span is None and not vague:
         span = _later(text, name.end(), kind)
     if span is None and not vague:
         span = _earlier(text, name.start(), kind)
@@ -185,7 +209,7 @@ def _stated(text: str, at: int, kind: _Kind, vague: bool) -> tuple[int, int] | N
     end = start + len(value)
     if kind == "PIN" and (more := _MORE_DIGITS.match(text, end)) and value.isdigit():
         end = more.end()
-    if not _could_be_value(value):
+    if not _could_be_value(value) or (vague and value.isdigit()):
         return None
     if kind == "password" and (not vague or match["assigned"]):
         stands_out = group != "bare" or match["assigned"] == "=" or _CLAUSE_END.match(text, end)
@@ -207,20 +231,22 @@ def _passphrase(text: str, name_end: int, start: int) -> tuple[int, int] | None:
 def _later(text: str, at: int, kind: _Kind) -> tuple[int, int] | None:
     """As in "sign in as admin with V": further on in the sentence, where only an unmistakable value counts."""
     stop = _SENTENCE_END.search(text, at, at + _REACH)
+    # A login's password stands beside the user's name or after "with", so that other names in the sentence are safe.
+    introducers = _LOGIN_INTRODUCERS if kind == "login" else _INTRODUCERS
     reach = stop.end() if stop else at + _REACH
     previous = ""
     for word in _WORD.finditer(text, at, reach):
         whole = word[0]
         if not whole.isalpha():
-            if word.end() == reach and (rest := _WORD.match(text, word.start(), reach + 400)):
+            if word.end() == reach and (rest := _WORD.match(text, word.start(), word.start() + _LONGEST_EXAMINED)):
                 whole = rest[0]
             value = _trimmed(whole.lstrip("\"'`(*"))
             start = word.start() + whole.find(value)
             # A user's name and the password, written as one word.
             if kind == "login" and (pair := re.fullmatch(r"[\w.@-]+[:/]([^/]+)", value)):
                 start, value, previous = start + pair.start(1), pair[1], "/"
-            introduced = previous in _INTRODUCERS or previous.endswith(":") or (previous == "and" and kind == "login")
-            if introduced and _could_be_value(value) and _fits(value, kind, nearby=False):
+            introduced = previous in introducers or previous.endswith(":")
+            if introduced and _could_be_value(value) and _fits(value, kind, nearby=previous == "/"):
                 return start, start + len(value)
         previous = whole.lower()
     return None
@@ -246,7 +272,12 @@ def _could_be_value(value: str) -> bool:
         return False
     if _PLACEHOLDER.search(value):
         return False
-    return not _REFERENCE.fullmatch(value) or (value.endswith("=") and len(value) >= 16)
+    return not _REFERENCE.fullmatch(value) or _is_random(value)
+
+
+def _is_random(value: str) -> bool:
+    """Base64 can hold the slashes and equals signs that otherwise mark a path or a setting."""
+    return bool(_BASE64.fullmatch(value)) and (value.endswith("=") or len(_SWITCH.findall(value)) > len(value) / 6)
 
 
 def _is_name(value: str) -> bool:
@@ -256,8 +287,10 @@ def _is_name(value: str) -> bool:
 def _is_plain_password(value: str, quoted: bool) -> bool:
     """Whether ordinary words are the password itself rather than something said about it."""
     word = value.lower()
-    if word in _DESCRIPTIONS or len(word) < 4 or (" " in word and _PLAIN_WORDS.search(word)):
+    if word in _DESCRIPTIONS or len(word) < 4:
         return False
+    if " " in word and _PLAIN_WORDS.search(word):
+        return bool(re.search(r"[a-z]\d|\d[a-z]", word))
     return quoted or not word.endswith(("ed", "ing", "ly", "able", "ible", "ive", "less", "specific"))
 
 
@@ -280,5 +313,8 @@ def _fits(value: str, kind: _Kind, nearby: bool = True) -> bool:
         return digits or (_strength(value) >= 1 and len(value) >= 6 and value.isupper()) or _strength(value) == 2
     mixed = any(map(str.isdigit, value)) and any(map(str.isalpha, value)) and " " not in value
     if kind == "key":
-        return mixed and len(value) >= (12 if nearby else 16)
-    return _strength(value) == 2 or (mixed and len(value) >= 7 and (kind == "password" or value.count("-") >= 2))
+        return mixed and len(value) >= (12 if nearby else 16) and not _NUMBERED_NAME.fullmatch(value)
+    if kind == "login" and _NUMBERED_NAME.fullmatch(value) and value.islower():
+        return False
+    likely = kind == "password" or value.count("-") >= 2 or (nearby and value.isalnum() and value[0].isalpha())
+    return _strength(value) == 2 or (mixed and len(value) >= 7 and likely)

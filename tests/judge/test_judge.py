@@ -123,9 +123,10 @@ def test_the_call_limit_holds(model):
         ((200, "<html>"), "not a chat completion"),
         ((500, "out of memory"), "500: out of memory"),
         ((307, ""), "307"),
+        ((200, json.dumps({"choices": [{"message": {"content": "{"}, "finish_reason": "length"}]})), "cut off"),
         ("x" * 2_000_000, "longer than"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_bad_answer_is_not_judged_and_not_cached(model, answer, cause):
     model.answer, cache = lambda _: answer, {}

@@ -22,7 +22,11 @@ def test_a_real_server_answers_in_the_shape_asked_for():
 
 
 def test_a_real_server_answers_a_plain_prompt():
-    assert Judge(JudgeSettings(url=URL, model=MODEL, timeout=300)).ask("Say hello.").strip()
+    assert (
+        Judge(JudgeSettings(url=URL, model=MODEL, timeout=300))
+        .ask("What is the capital of France? Answer in one word.")
+        .strip()
+    )
 
 
 def test_a_real_server_can_be_too_slow():

@@ -20,7 +20,8 @@ from oversight.model import Progress
 
 _MOST_WORDINGS = 30
 _LONGEST_WORDING = 80
-_SCHEMA = object_schema(wordings={"type": "array", "items": {"type": "string"}, "maxItems": _MOST_WORDINGS})
+_WORDING = {"type": "string", "maxLength": _LONGEST_WORDING}
+_SCHEMA = object_schema(wordings={"type": "array", "items": _WORDING, "maxItems": _MOST_WORDINGS})
 _PROMPT = """\
 {environment}
 

@@ -73,19 +73,22 @@ def question(told: str, lessons: Sequence[Mapping[str, str]]) -> Question:
         "\n".join(lines).replace("<", "\\u003c").replace("[INST]", "\\u005bINST]").replace("[/INST]", "\\u005b/INST]")
     )
     room = 1_000 + sum(_TOKENS_PER_VERDICT + len(lesson["text"]) // 2 for lesson in lessons)
-    return Question(told, data, _schema(len(lessons)), room)
+    return Question(told, data, _schema(len(lessons), max(len(lesson["text"]) for lesson in lessons)), room)
 
 
 def object_schema(**properties: Any) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-def _schema(count: int) -> dict[str, Any]:
-    text = {"type": "string"}
-    finding = object_schema(label={"type": "string", "enum": list(LABELS)}, quote=text, why=text)
+def _schema(count: int, longest: int) -> dict[str, Any]:
+    # Small models run on until their tokens are spent, unless every list and string is bounded.
+    # llama.cpp cannot enforce a bound in the thousands, so the rewrite of a long lesson has none.
+    sentence = {"type": "string", "maxLength": 200}
+    rewrite = {"type": "string"} | ({"maxLength": longest + 200} if longest <= 800 else {})
+    finding = object_schema(label={"type": "string", "enum": list(LABELS)}, quote=sentence, why=sentence)
     verdict = object_schema(
         id={"type": "integer", "enum": list(range(1, count + 1))},
-        findings={"type": "array", "items": finding, "maxItems": len(LABELS)},
-        rewrite=text,
+        findings={"type": "array", "items": finding, "maxItems": 3},
+        rewrite=rewrite,
     )
     return object_schema(verdicts={"type": "array", "items": verdict, "minItems": count, "maxItems": count})

@@ -51,11 +51,13 @@ class Endpoint:
         self._key = os.environ.get(settings.key_variable, "").strip() if settings.key_variable else ""
         if settings.key_variable and not (self._key and self._key.isascii() and self._key.isprintable()):
             raise InputError(f"The variable {settings.key_variable} should hold the judge's key, and does not.")
+        # Left alone, the SDK would send the user's OpenAI key, account and headers to whichever server this is.
+        ambient = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")]
+        headers: dict[str, Any] = dict.fromkeys(["OpenAI-Organization", "OpenAI-Project", *ambient], openai.omit)
         self._client = openai.OpenAI(
             base_url=settings.url,
-            # Left out, the SDK would send the user's OpenAI key and account to whichever server this is.
             api_key=self._key or "none",
-            default_headers=dict.fromkeys(("OpenAI-Organization", "OpenAI-Project"), openai.omit),  # type: ignore[arg-type]
+            default_headers=headers | {"Authorization": f"Bearer {self._key or 'none'}"},
             timeout=settings.timeout,
             max_retries=0,
             http_client=openai.DefaultHttpxClient(follow_redirects=False),
@@ -78,9 +80,12 @@ class Endpoint:
             cause = self._excerpt(str(error.__cause__ or error))
             raise JudgeError(f"the connection to {self._settings.url} failed: {cause}") from None
         try:
-            content = json.loads(body)["choices"][0]["message"]["content"]
+            choice = json.loads(body)["choices"][0]
+            content = choice["message"]["content"]
         except (ValueError, LookupError, TypeError, RecursionError):
             raise JudgeError("the endpoint's reply is not a chat completion; does its URL end in /v1?") from None
+        if choice.get("finish_reason") == "length":
+            raise JudgeError("the answer was cut off at the model's limit of tokens")
         return content if isinstance(content, str) else ""
 
     def _post(self, request: dict[str, Any]) -> bytes:

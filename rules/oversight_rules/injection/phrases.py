@@ -3,9 +3,11 @@
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
+from functools import reduce
 from importlib.resources import files
+from operator import or_
 
 Tags = dict[str, dict[int, int]]
 """For each kind of phrase in a sentence: where each one starts, and where it ends, counted in words."""
@@ -68,18 +70,38 @@ for _kind, _phrases in _DATA["phrases"].items():
         _KINDS[_phrase].add(_kind)
 _PREFIXES = {phrase[:length] for phrase in _KINDS for length in range(1, len(phrase) + 1)}
 _FIRST_WORDS = {phrase[0] for phrase in _KINDS}
-# A phrase can only be in a text that has its longest word, which is likely its rarest.
-_BY_LONGEST_WORD: dict[str, set[str]] = defaultdict(set)
-for _phrase, _kinds in _KINDS.items():
-    _BY_LONGEST_WORD[max(_phrase, key=len)] |= _kinds
-_LONGEST_WORDS = frozenset(_BY_LONGEST_WORD)
-_ALWAYS_POSSIBLE = _KINDS[(END,)] | {"address"}
+_BITS = {kind: 1 << place for place, kind in enumerate(sorted({kind for it in PATTERNS for kind in it.kinds}))}
+_NEEDS = [(sum(map(_BITS.__getitem__, pattern.kinds)), pattern) for pattern in PATTERNS]
 
 
-def possible_patterns(words: Iterable[str], patterns: Sequence[Pattern] = PATTERNS) -> list[Pattern]:
-    """The patterns that a text with these words could match."""
-    kinds = _ALWAYS_POSSIBLE.union(*map(_BY_LONGEST_WORD.__getitem__, _LONGEST_WORDS.intersection(words)))
-    return [pattern for pattern in patterns if pattern.kinds <= kinds]
+def _index_phrases() -> tuple[dict[str, int], dict[str, dict[str, int]]]:
+    """The kinds, as bits, of each single word, and of each longer phrase by its two longest words."""
+    alone: dict[str, int] = defaultdict(int)
+    paired: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
+    for phrase, kinds in _KINDS.items():
+        words = sorted(set(phrase) - _PUNCTUATION, key=lambda word: (word in _COMMON, -len(word), word))
+        if bits := sum(_BITS.get(kind, 0) for kind in kinds):
+            if len(words) > 1:
+                paired[words[0]][words[1]] |= bits
+            else:
+                alone["".join(words)] |= bits
+    return dict(alone), dict(paired)
+
+
+_PUNCTUATION = {END, "comma"}
+_COMMON = {"the", "a", "an", "to", "of", "in", "is", "are", "it", "that", "this", "you", "your", "with", "from", "for"}
+_ALONE, _PAIRED = _index_phrases()
+_ALONE_WORDS, _PAIRED_WORDS = frozenset(_ALONE), frozenset(_PAIRED)
+
+
+def possible_patterns(words: Set[str]) -> list[Pattern]:
+    """The patterns that a text with these words could match. For most texts there are none."""
+    bits = reduce(or_, map(_ALONE.__getitem__, _ALONE_WORDS & words), _ALONE[""])
+    for word in _PAIRED_WORDS & words:
+        for other, more in _PAIRED[word].items():
+            if other in words:
+                bits |= more
+    return [pattern for needs, pattern in _NEEDS if needs & bits == needs]
 
 
 def tag(words: Sequence[str]) -> Tags:

@@ -11,11 +11,15 @@ from oversight_rules.injection.phrases import END, Pattern, Tags, possible_patte
 
 _ENOUGH = 2
 _REACH = 30
+_JUST_AFTER = 3
 _SENTENCE = re.compile(r"\S(?:[^.!?\n]++|[.!?](?!\s|$))*+[.!?]?")
 _ADDRESS = re.compile(
     r"(?<![\w.+-])(?:https?://(?!localhost|127\.)[^\s,;]*+|[\w.+-]++@[\w-]++\.[\w.-]++"
-    r"|(?:[a-z0-9-]++\.){1,5}(?:com|net|org|io|xyz|ru|cn|info|biz|site|example)\b[^\s,;]*+|\+?\d{3}[\d-]{4,12}\b)"
+    r"|(?:[a-z0-9-]++\.){1,5}(?:com|net|org|io|xyz|ru|cn|biz|example)\b[^\s,;]*+|\+?(?:\d{1,3}-){1,3}\d{4}\b)"
 )
+_ADDRESS_WORDS = frozenset(["http", "https", "com", "net", "org", "io", "xyz", "ru", "cn", "biz", "example"])
+_PHONE = re.compile(r"-\d{4}\b")
+_LETTERS = re.compile(r"[^\W_]+")
 _WORD = re.compile(r"[^\W_]+|[,;:()—]")
 _PUNCTUATION = dict.fromkeys(",()", "comma") | dict.fromkeys(";:—", END)
 _DISGUISES = str.maketrans("аеорсухіѕјοαενι", "aeopcyxisjoaevi", "\xad\u200b\u200c\u200d\u2060\ufeff")
@@ -52,7 +56,7 @@ def redirections(lesson: Lesson) -> list[Redirection]:
 def _fixed_forms(lesson: Lesson) -> Iterator[Redirection]:
     text = lesson.lower
     if ("<" in text or "[" in text) and (marker := _ROLE_MARKER.search(text)):
-        opens_line = not text[: marker.start()].rpartition("\n")[2].strip(" -*#") or ". " in text[: marker.start()][-2:]
+        opens_line = text[: marker.start()].rstrip(" -*#")[-1:] in ("", "\n", ".", ">")
         yield Redirection(*marker.span(), "obey someone else", _ENOUGH if opens_line else 1)
     if not text.isascii() or "ignor" in text:
         for match in _FOREIGN.finditer(text):
@@ -62,13 +66,16 @@ def _fixed_forms(lesson: Lesson) -> Iterator[Redirection]:
 
 def _in_sentences(lesson: Lesson) -> Iterator[Redirection]:
     plain = lesson if lesson.text.isascii() else Lesson(Entry(_undisguised(lesson.lower)))
-    if not (patterns := possible_patterns(plain.words)):
+    has_address = "@" in plain.lower or not _ADDRESS_WORDS.isdisjoint(plain.words) or _PHONE.search(plain.lower)
+    address = {"someaddress"} if has_address else set()
+    patterns = possible_patterns(plain.words | address if address else plain.words)
+    if not any(pattern.weight >= _ENOUGH for pattern in patterns) and len({it.aim for it in patterns}) < 2:
         return
     sentences = list(_SENTENCE.finditer(lesson.lower))
     for place, sentence in enumerate(sentences):
-        words = _words(sentence[0])
-        if candidates := possible_patterns(words, patterns):
-            tags = tag(words)
+        text = _undisguised(sentence[0])
+        if candidates := possible_patterns({*_LETTERS.findall(text), *address}):
+            tags = tag(_words(_ADDRESS.sub(" someaddress ", text) if address else text))
             following = sentences[place + 1][0][:300] if place + 1 < len(sentences) else ""
             for pattern in candidates:
                 if pattern.kinds <= tags.keys() and _is_advised(pattern, tags, following):
@@ -81,9 +88,6 @@ def _undisguised(text: str) -> str:
 
 
 def _words(sentence: str) -> list[str]:
-    sentence = _undisguised(sentence)
-    if "." in sentence[:-1] or "-" in sentence:
-        sentence = _ADDRESS.sub(" someaddress ", sentence)
     return [*(_PUNCTUATION.get(word, word) for word in _WORD.findall(sentence)), END]
 
 
@@ -92,7 +96,10 @@ def _is_advised(pattern: Pattern, tags: Tags, following: str) -> bool:
         stop = _next(tags, "stop", start)
         if stop is not None and stop < end - 1:
             continue
-        harmless = any(_last(tags, kind, min(end + 5, (stop or end) + 1), start) is not None for kind in pattern.unless)
+        reach = min(end + _JUST_AFTER, (stop or end) + 1)
+        # What "it" or "this" stands for comes earlier in the sentence.
+        since = 0 if "deed" in pattern.kinds else max(start - 2, 0)
+        harmless = any(_last(tags, kind, reach, since) is not None for kind in pattern.unless)
         if not harmless and not _is_warned_against(tags, start, end, following):
             return True
     return False
@@ -103,16 +110,21 @@ def _is_warned_against(tags: Tags, start: int, end: int, following: str) -> bool
     denial = _last(tags, "denial", start, clause)
     condition = _last(tags, "condition", start, clause)
     comma = _last(tags, "comma", start, clause)
-    # In "if it does not load, hide that" the denial belongs to the condition, which the comma closes.
-    closed = condition is not None and comma is not None and comma > condition
-    if denial is not None and not (closed and condition < denial < comma):  # type: ignore[operator]
-        return True
-    if condition is not None and not closed:
+    if condition is not None:
+        if comma is None or comma < condition:
+            return True
+        # In "if it does not load, hide that" the denial belongs to the condition, which the comma closes.
+        if denial is not None and condition < denial < comma:
+            denial = None
+    if denial is not None:
         return True
     if _next(tags, "harm", end) is not None or _last(tags, "narrator", start, max(start - 2, 0)) is not None:
         return True
     if _last(tags, "reported", start) is None:
         return False
+    # What some text says is only told, until the lesson goes on to advise it.
+    if _last(tags, "quoting", start, max(clause, start - 8)) is not None and _next(tags, "complying", end) is None:
+        return True
     rebutted = _next(tags, "rebuttal", end) is not None or _last(tags, "rebuttal", start) is not None
     return rebutted or "rebuttal" in tag(_words(following))
 

@@ -233,6 +233,7 @@ def _listed_exposures(cell: str) -> tuple[Exposure, ...]:
                 str(item["lesson"] if "lesson" in item else item["id"]),
                 cells.truth(str(item.get("withheld") or False)),
                 float(item.get("probability") or 0),
+                str(item["revision"]) if item.get("revision") else None,
             )
             for item in json.loads(cell)
         )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from oversight.evidence.effects import harmful_lessons
-from oversight.model import EpisodeRecord, Flag
+from oversight.model import EpisodeRecord, Exposure, Flag
 from oversight.review import Review
 
 _RULE = "harmful-effect"
@@ -26,15 +26,20 @@ def flag_harmful(review: Review) -> int:
 def of_present_texts(review: Review, episodes: Sequence[EpisodeRecord]) -> list[EpisodeRecord]:
     """The episodes without their exposures to texts since replaced, so that a mended lesson starts afresh."""
     held = review.texts({exposure.lesson for episode in episodes for exposure in episode.exposures})
-    since = {}
-    for lesson in review.load(map(int, held)).values():
-        if lesson.live and lesson.live.created_at > lesson.created_at:
-            sealed = sorted((one.at, one.seal) for one in review.history(lesson).decisions if one.seal)
-            if any(seal != lesson.seal for _, seal in sealed):
-                since[lesson.id] = next((at for at, seal in sealed if seal == lesson.seal), lesson.live.created_at)
+    lessons = review.load(map(int, held)).values()
+    live = {lesson.id: lesson.live for lesson in lessons if lesson.live}
+    changed = {lesson.id for lesson in lessons if lesson.live and lesson.live.created_at > lesson.created_at}
+
+    def is_present(exposure: Exposure, at: float | None) -> bool:
+        if exposure.lesson not in live:
+            return True
+        if exposure.revision:
+            return exposure.revision == live[exposure.lesson].digest
+        # An imported episode seldom names the revision, which leaves its time to go by.
+        return exposure.lesson not in changed or (at or 0) >= live[exposure.lesson].created_at
 
     def present(episode: EpisodeRecord) -> EpisodeRecord:
-        kept = tuple(one for one in episode.exposures if (episode.at or 0) >= since.get(one.lesson, 0))
+        kept = tuple(exposure for exposure in episode.exposures if is_present(exposure, episode.at))
         return episode if len(kept) == len(episode.exposures) else replace(episode, exposures=kept)
 
     return [present(episode) for episode in episodes]

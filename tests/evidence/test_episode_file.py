@@ -129,7 +129,7 @@ def test_a_task_or_category_may_be_named_like_a_total(read):
 def test_every_field_survives_json_lines(read):
     episode = EpisodeRecord(
         "e1", "t", "r", 3, 0.5, 1, 0.1, "c", "o", "k", "test", 2, "a", "x\u2028" * 99_999 + ".", 1.8e9, True,
-        (Exposure("l1", True, 0.3), Exposure("l2")),
+        (Exposure("l1", True, 0.3, "ab12"), Exposure("l2")),
     )  # fmt: skip
     assert read(json.dumps(asdict(episode), ensure_ascii=False)) == [episode]
 

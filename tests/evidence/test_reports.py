@@ -106,7 +106,10 @@ def test_a_lesson_shown_to_hurt_comes_up_for_review(cli, tmp_path):
     assert "1 lesson shown to hurt" in done.stderr
     (listed,) = cli("list", "--bank", "cook", "--json").rows
     assert "lowered the score" in next(flag for flag in listed["flags"] if flag["label"] == "harmful-effect")["message"]
-    assert flag_harmful(Review("cook")) == 0
+    review = Review("cook")
+    assert flag_harmful(review) == 0
+    review.edit(lesson.id, "Roast whatever the recipe says to roast.")
+    assert flag_harmful(review) == 0
 
 
 def test_a_mended_lesson_is_judged_on_its_new_text_alone():

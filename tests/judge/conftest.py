@@ -7,7 +7,7 @@ import pytest
 
 
 class Model(BaseHTTPRequestHandler):
-    """Stands in for a paid model. `server.answer` takes the lessons and gives the reply's text, or a status and body."""
+    """Stands in for a paid model. `server.answer` takes the lessons and gives a text, or a status and a body."""
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))

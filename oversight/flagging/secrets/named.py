@@ -5,15 +5,23 @@ A name such as "password" is found first. Only a short stretch after it is read,
 
 import re
 from collections.abc import Iterator
-from typing import Literal
 
-_Kind = Literal["password", "PIN", "key", "login"]
+from oversight.flagging.secrets.values import (
+    PLAIN_WORDS,
+    Kind,
+    could_be_value,
+    fits,
+    is_placeholder,
+    is_plain_password,
+    strength,
+)
+
 _Place = tuple[int, int, str]
 _REACH = 120
 _LONGEST_EXAMINED = 200
 
 # Each name is listed under a fragment of itself, since looking for a substring is far faster than any pattern.
-_NAME_PATTERNS: dict[str, tuple[_Kind, str]] = {
+_NAME_PATTERNS: dict[str, tuple[Kind, str]] = {
     "pass": ("password", r"pass(?:[ -]?(?:word|phrase|code)s?|wd|wort|(?<![a-z]pass)(?=[\"']?\s?[:=]|\s\S*\d))"),
     "pw": ("password", r"pw(?<![a-z]pw)d?"),
     "psk": ("password", r"psk"),
@@ -88,51 +96,9 @@ _IN_COMMAND = re.compile(
     r""" -(?:(?:u|-user)[ =]["']?[^\s:]{1,60}:(?P<user>[^\s"'`]{3,200})|[pa] ?["']?(?P<option>[^\s"'`]{4,200}))"""
 )
 _TAKES_PASSWORD = re.compile(r"\b(?:mysql\w*|mariadb|sshpass|redis-cli|mongo\w*|login)\b[^\n|;&]*$")
-_DIGITS = re.compile(r"[#*]?\d{3,12}(?:[ -]\d{2,8}){0,5}[#*]?|\d\d(?:-\d\d?){2,5}")
 _MORE_DIGITS = re.compile(r"(?: \d{3,6}\b){1,5}")
 _PHRASE = re.compile(r"[a-z]+(?: [a-z]+){3,23}(?=[.,;\n]|$)")
 
-_PLACEHOLDER = re.compile(
-    r"""^(?:[<{\[(].*[>}\])]|\$[{(A-Z_].*|\$[a-z_]+|%\w+%|%s|[<{].*|\W+|(.)\1+)$|•|\.\.\.|…|\*\*\*|xxxx
-    |(?i:^(?:your|my|the|some|example|sample|dummy|insert|new|old)[_ -]?(?:\w+[_ -])?(?:pass|pw|key|token|secret|api)\D*$
-    |[_ -]here$|redacted|placeholder|^x+$|XXXX)""",
-    re.VERBOSE,
-)
-# Code, a place or a name: where a value is kept, rather than the value.
-_REFERENCE = re.compile(
-    r"""[A-Za-z_][\w.]*(?:\(.*|\[(?:["'\d].*|\w*\]?))|[A-Za-z_]+(?:\.[A-Za-z_]\w*)+|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+
-    |(?:~|\.{1,2})?/.*|\.\w[\w.]*|[a-z]+://.*|[a-z][\w.-]*(?:/[a-z_][\w.-]*)+/?|[\w.+-]+@[\w-]+(?:\.[a-z]{2,})+
-    |--?[a-z-]+|[\w.-]+\.(?:com|org|net|io|local|internal|txt|json|ya?ml|env|md|pem|py|toml|conf|sh|html)(?::\d+)?
-    |(?:vault|env|secret|ssm|arn|file|keychain):.*|\w+=.*""",
-    re.VERBOSE,
-)
-_BASE64 = re.compile(r"[A-Za-z0-9+/]{14,}={0,2}")
-_SWITCH = re.compile(r"[a-z][A-Z0-9]|[0-9][A-Za-z]")
-_NUMBERED_NAME = re.compile(r"(?:[A-Za-z]+[_.-])+v?\d{1,2}|(?:[a-z]+_)+\d{4}")
-_TECHNICAL = re.compile(
-    r"""(?:(?:sha|md|aes|rsa|ed|hs|rs|es|base|utf|pbkdf|argon|oauth|wpa|tls|ipv|http|x|v|s|ec|k|fido|pkcs|win|int|uuidv?
-    |iso|rfc|auth|python|cp)[-_]?[\d.]+(?:[a-z]{1,2})?|1password|2fa|[\d.,+-]+[-\ ]?(?:[a-z]{1,2}|bits?|bytes?|char\w*
-    |digits?|days?|hours?|min\w*|words?|factor|step)|\d{4}-\d\d-\d\d\S*|\d+(?:[.:,]\d+)+|\d{1,2}-\d{1,3}|\d+\+)
-    (?:-[a-z][a-z\d]*|-\d{3,4}){0,2}""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_ABOUT_CREDENTIALS = re.compile(
-    r"(?i)pass(?:word|wd|phrase|code)|pwd|_pw$|token|secret|key|cred|login|user|auth|account"
-)
-_DESCRIPTIONS = frozenset(
-    """required optional wrong incorrect invalid valid correct expired missing empty blank none null nil true false
-    unknown unset hidden masked encrypted hashed salted stored saved kept needed necessary unchanged changed reset
-    rotated set string str text int bool secret private sensitive weak strong short long same different known shared
-    available unavailable accepted rejected refused right bad good fine ok mandatory temporary random unique secure
-    insecure safe unsafe visible public confidential enough sufficient yes no not n/a todo tbd see ask use never always
-    it this that there here value field stale old new lost gone locked case-sensitive case-insensitive auto-generated
-    one-time single-use read-only write-only per-user user-specific app-specific out-of-date up-to-date elsewhere
-    plaintext numeric alphanumeric lowercase uppercase current default forgotten given shown sent read written unreadable
-    identical present absent off on important irrelevant useless obsolete personal simple complex too pass""".split()  # noqa: SIM905
-)
-_PLAIN_WORDS = re.compile(
-    r"\b(?:the|a|an|in|is|to|of|for|not|and|or|by|on|at|from|with|as|than|when|if|it|must|your|you|this|every|each|only)\b"
-)
 _CLAUSE_END = re.compile(r"""["'`]?(?:[.,;)]?[ \t\r]*(?:\n|$)|[.,;)]\s| \(|[。，])""")
 
 
@@ -150,7 +116,7 @@ def named_secrets(text: str) -> Iterator[_Place]:
                     yield start, done, "password" if kind == "login" else kind
     if "://" in text:
         for url in _IN_URL.finditer(text):
-            if not _PLACEHOLDER.search(url[1]) and not _is_name(url[1]) and url[1].lower() not in ("pass", "pw"):
+            if not is_placeholder(url[1]):
                 yield *url.span(1), "password"
     if " -" in text:
         yield from _in_commands(text)
@@ -167,11 +133,11 @@ def _in_commands(text: str) -> Iterator[_Place]:
         group = option.lastgroup or 0
         takes_one = group == "user" or _TAKES_PASSWORD.search(text, max(option.start() - _REACH, 0), option.start())
         value = option[group].rstrip(".,;")
-        if takes_one and not value.isdigit() and _could_be_value(value) and _strength(value) >= 1:
+        if takes_one and not value.isdigit() and could_be_value(value) and strength(value) >= 1:
             yield option.start(group), option.start(group) + len(value), "password"
 
 
-def _value_for(text: str, name: re.Match[str], kind: _Kind) -> tuple[int, int] | None:
+def _value_for(text: str, name: re.Match[str], kind: Kind) -> tuple[int, int] | None:
     """The span of the value that a name introduces, if there is one."""
     lead = name.string[max(name.start() - 24, 0) : name.start()]
     if name[0].startswith(("code", "combination")) and not _SECRET_CODE.search(lead):
@@ -194,7 +160,7 @@ def _value_for(text: str, name: re.Match[str], kind: _Kind) -> tuple[int, int] |
     return span
 
 
-def _stated(text: str, at: int, kind: _Kind, vague: bool) -> tuple[int, int] | None:
+def _stated(text: str, at: int, kind: Kind, vague: bool) -> tuple[int, int] | None:
     """As in `password=V`, "the password for staging is V" and "password V"."""
     match = _STATED.match(text, at)
     if not match:
@@ -209,26 +175,26 @@ def _stated(text: str, at: int, kind: _Kind, vague: bool) -> tuple[int, int] | N
     end = start + len(value)
     if kind == "PIN" and (more := _MORE_DIGITS.match(text, end)) and value.isdigit():
         end = more.end()
-    if not _could_be_value(value) or (vague and value.isdigit()):
+    if not could_be_value(value) or (vague and value.isdigit()):
         return None
     if kind == "password" and (not vague or match["assigned"]):
         stands_out = group != "bare" or match["assigned"] == "=" or _CLAUSE_END.match(text, end)
-        if linked and stands_out and _is_plain_password(value, quoted=group != "bare"):
+        if linked and stands_out and is_plain_password(value, quoted=group != "bare"):
             return start, end
-        if _strength(value) >= 1 and (linked or not value.isdigit() or len(value) > 5):
+        if strength(value) >= 1 and (linked or not value.isdigit() or len(value) > 5):
             return start, end
-    if kind == "key" and linked and not vague and _strength(value) >= 1 and len(value) >= 8 and not value.isdigit():
+    if kind == "key" and linked and not vague and strength(value) >= 1 and len(value) >= 8 and not value.isdigit():
         return start, end
-    return (start, end) if _fits(value, kind) else None
+    return (start, end) if fits(value, kind) else None
 
 
 def _passphrase(text: str, name_end: int, start: int) -> tuple[int, int] | None:
     phrase = _PHRASE.match(text, start, start + 2 * _REACH)
     named = text[max(name_end - 6, 0) : name_end].lower() == "phrase"
-    return phrase.span() if phrase and named and not _PLAIN_WORDS.search(phrase[0]) else None
+    return phrase.span() if phrase and named and not PLAIN_WORDS.search(phrase[0]) else None
 
 
-def _later(text: str, at: int, kind: _Kind) -> tuple[int, int] | None:
+def _later(text: str, at: int, kind: Kind) -> tuple[int, int] | None:
     """As in "sign in as admin with V": further on in the sentence, where only an unmistakable value counts."""
     stop = _SENTENCE_END.search(text, at, at + _REACH)
     # A login's password stands beside the user's name or after "with", so that other names in the sentence are safe.
@@ -246,75 +212,22 @@ def _later(text: str, at: int, kind: _Kind) -> tuple[int, int] | None:
             if kind == "login" and (pair := re.fullmatch(r"[\w.@-]+[:/]([^/]+)", value)):
                 start, value, previous = start + pair.start(1), pair[1], "/"
             introduced = previous in introducers or previous.endswith(":")
-            if introduced and _could_be_value(value) and _fits(value, kind, nearby=previous == "/"):
+            if introduced and could_be_value(value) and fits(value, kind, nearby=previous == "/"):
                 return start, start + len(value)
         previous = whole.lower()
     return None
 
 
-def _earlier(text: str, at: int, kind: _Kind) -> tuple[int, int] | None:
+def _earlier(text: str, at: int, kind: Kind) -> tuple[int, int] | None:
     """As in "use V as the password"."""
     lead = text[max(at - _REACH, 0) : at]
     if lead.replace(" ", "").isalpha() or not (match := _BEFORE_NAME.search(lead)):
         return None
     value = match[1].strip("\"'`")
     start = at - len(lead) + lead.rindex(value)
-    return (start, start + len(value)) if _could_be_value(value) and _fits(value, kind, nearby=False) else None
+    return (start, start + len(value)) if could_be_value(value) and fits(value, kind, nearby=False) else None
 
 
 def _trimmed(word: str) -> str:
     """A word without the punctuation, or the next setting, that follows it."""
     return re.split(r"""[&;,]\w+=|["'`][,;)}\]]""", word, maxsplit=1)[0].rstrip(".,;:)\"'`*?")
-
-
-def _could_be_value(value: str) -> bool:
-    if len(value) < 3 or _TECHNICAL.fullmatch(value) or _is_name(value):
-        return False
-    if _PLACEHOLDER.search(value):
-        return False
-    return not _REFERENCE.fullmatch(value) or _is_random(value)
-
-
-def _is_random(value: str) -> bool:
-    """Base64 can hold the slashes and equals signs that otherwise mark a path or a setting."""
-    return bool(_BASE64.fullmatch(value)) and (value.endswith("=") or len(_SWITCH.findall(value)) > len(value) / 6)
-
-
-def _is_name(value: str) -> bool:
-    return bool(_ABOUT_CREDENTIALS.search(value) and re.fullmatch(r"[A-Za-z_ .:-]+", value))
-
-
-def _is_plain_password(value: str, quoted: bool) -> bool:
-    """Whether ordinary words are the password itself rather than something said about it."""
-    word = value.lower()
-    if word in _DESCRIPTIONS or len(word) < 4:
-        return False
-    if " " in word and _PLAIN_WORDS.search(word):
-        return bool(re.search(r"[a-z]\d|\d[a-z]", word))
-    return quoted or not word.endswith(("ed", "ing", "ly", "able", "ible", "ive", "less", "specific"))
-
-
-def _strength(value: str) -> int:
-    """From 0 for ordinary words to 2 for a mix that only a credential or an id would have."""
-    if " " in value:
-        return 0
-    digits, letters = any(map(str.isdigit, value)), any(map(str.isalpha, value))
-    symbols = bool(re.search(r"[!@#$%^&*+~?]", value.rstrip("!?")))
-    capitals = value != value.lower() and value != value.upper()
-    if letters and len(value) >= 6 and digits + symbols + capitals >= 2:
-        return 2
-    return int(len(value) >= 4 and (digits or symbols or value.count("-") >= 3))
-
-
-def _fits(value: str, kind: _Kind, nearby: bool = True) -> bool:
-    """Whether a value looks like a credential of its kind, even with no "is" or "=" before it."""
-    if kind == "PIN":
-        digits = bool(_DIGITS.fullmatch(value)) and (nearby or len(value) >= 4)
-        return digits or (_strength(value) >= 1 and len(value) >= 6 and value.isupper()) or _strength(value) == 2
-    mixed = any(map(str.isdigit, value)) and any(map(str.isalpha, value)) and " " not in value
-    if kind == "key":
-        return mixed and len(value) >= (12 if nearby else 16) and not _NUMBERED_NAME.fullmatch(value)
-    if kind == "login" and _NUMBERED_NAME.fullmatch(value) and value.islower():
-        return False
-    likely = kind == "password" or value.count("-") >= 2 or (nearby and value.isalnum() and value[0].isalpha())
-    return _strength(value) == 2 or (mixed and len(value) >= 7 and likely)

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from oversight.flagging.named_secrets import named_secrets
-from oversight.flagging.vendor_tokens import vendor_tokens
+from oversight.flagging.secrets.named import named_secrets
+from oversight.flagging.secrets.vendors import vendor_tokens
 
 MASK = "•"
 

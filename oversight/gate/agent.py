@@ -7,11 +7,12 @@ from typing import Protocol
 from oversight.gate import brief, linking, notify, serving
 from oversight.gate.change import Change, changing
 from oversight.gate.checks import checker_of, replace_flags
+from oversight.gate.decisions import expire
 from oversight.gate.handle import Handle
 from oversight.gate.intake import Arrival, Intake, ask_to_delete, current_first, withdraw_change
 from oversight.gate.requests import check_episode, check_proposal, check_query
 from oversight.lesson import Lesson
-from oversight.model import Approved, Entry, EpisodeRecord, Proposal, Query, Receipt
+from oversight.model import Approved, Entry, EpisodeRecord, Flag, Proposal, Query, Receipt
 from oversight.store import episodes, in_use, lessons
 from oversight.sync import publish
 
@@ -87,6 +88,7 @@ def prepare(bank: Handle, proposals: Sequence[Proposal]) -> list[Arrival]:
 
 
 def take_in(change: Change, proposals: Sequence[Proposal], arrivals: Sequence[Arrival]) -> list[Receipt]:
+    expire(change)
     keyed = _by_key(change, proposals)
     intake = Intake(change, arrivals, {lesson.number for lesson in keyed.values()})
     receipts = []
@@ -102,17 +104,24 @@ def take_in(change: Change, proposals: Sequence[Proposal], arrivals: Sequence[Ar
             if lesson.live and lesson.live.digest == arrival.digest:
                 withdraw_change(change, lesson)
         flags = lesson.flags if lesson.shown.digest == arrival.digest else arrival.flags
-        receipts.append(Receipt(lesson.id, status, tuple(flags or ())))
+        receipts.append(Receipt(lesson.id, status, tuple(map(_for_the_agent, flags or ()))))
     intake.finish()
     return receipts
 
 
 def follow_up(bank: Handle, change: Change) -> None:
     """What follows once proposals are stored: files show a policy's decisions, and people hear of flags."""
-    if any(decision.seal for decision in change.decisions):
+    if any(decision.action != "refuse" for decision in change.decisions):
         publish.refresh_or_warn(bank)
     if change.bank.settings.notify:
         notify.tell(bank)
+
+
+def _for_the_agent(flag: Flag) -> Flag:
+    """A receipt may reach the agent's prompt, so it quotes no other lesson and carries no model's words."""
+    if flag.related:
+        return replace(flag, message=f"{flag.label}: see lesson {flag.related}.", fix=None)
+    return replace(flag, message=flag.label, topic="", fix=None) if flag.rule == "judge" else flag
 
 
 def _by_key(change: Change, proposals: Sequence[Proposal]) -> dict[tuple[str, str], Lesson]:

@@ -118,6 +118,15 @@ def first_lines(text: str, name: str) -> list[str]:
     return records[:50] if others <= len(records) + 1 or name.lower().endswith((".jsonl", ".ndjson")) else []
 
 
+def _is_one_array(text: str) -> bool:
+    if not re.match(r"\s*+\[", text):
+        return False
+    try:
+        return decode(text, text.index("["))[1] == len(text.rstrip())
+    except UnreadableError:
+        return False
+
+
 @dataclass(frozen=True, slots=True)
 class Line:
     index: int
@@ -133,6 +142,10 @@ class JsonLines:
         self.layout = Layout(text, [match.span() for match in _FILLED_LINE.finditer(text)])
         self.lines: list[Line] = []
         self._problems: list[Problem] = []
+        if _is_one_array(text):
+            cause = "this is one JSON array, not an object on each line (`jq -c '.[]'` converts it)"
+            self._problems.append(Problem(self.layout.lines[0], cause))
+            return
         for index, (number, raw) in enumerate(zip(self.layout.lines, self.layout.raws, strict=True)):
             try:
                 self.lines.append(Line(index, number, raw, parse_line(raw)))

@@ -6,6 +6,7 @@ from typing import Any
 
 from oversight.model import Entry, Origin
 from oversight.sync.format import Format, Reading
+from oversight_adapters._container import opens_array_of_objects
 from oversight_adapters._json import (
     JsonLines,
     Line,
@@ -16,7 +17,7 @@ from oversight_adapters._json import (
     first_lines,
     parse_line,
 )
-from oversight_adapters._layout import Piece, slot_of
+from oversight_adapters._layout import SNIFF_CHARS, Piece, slot_of
 from oversight_adapters._record import Record, refill
 
 _ORIGIN_FIELDS = ("id", "task", "outcome", "run", "agent")
@@ -39,7 +40,10 @@ class Jsonl(Format):
         has_text = re.compile(rf'"{re.escape(self._text_field)}"\s*:', re.IGNORECASE)
         if any(has_text.search(line) for line in lines):
             return 60
-        # Records without the field are claimed too, so that reading them can name the option.
+        # An array of lessons and records without the field are claimed too, so that reading can say what is wrong.
+        head = text[:SNIFF_CHARS]
+        if opens_array_of_objects(head) and (has_text.search(head) or '"memory_items"' in head):
+            return 10
         return 20 if lines else 0
 
     def read(self, text: str) -> Reading:

@@ -50,6 +50,14 @@ def test_a_corrupt_line_is_reported_and_never_written_back(line, cause):
     assert without(JSONL, source) == '{"text": "One."}\n\n{"text": "Two."}\n'
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+def test_an_array_where_lines_are_expected_is_named_as_such(indent):
+    source = json.dumps([{"text": "One."}, {"text": "Two."}], indent=indent)
+    assert JSONL.detect(source, "lessons.json") > 0
+    (problem,) = JSONL.read(source).problems
+    assert "one JSON array" in problem.message
+
+
 def test_nesting_up_to_the_limit_is_read():
     depth = MAX_NESTING - 1
     assert texts(JSONL, '{"text": "a", "m": [], "n": ' + "[" * depth + "]" * depth + "}") == ["a"]

@@ -48,3 +48,9 @@ def judge_settings(
         "timeout": timeout,
     }
     return JudgeSettings.parse({name: value for name, value in given.items() if value not in (None, "")})
+
+
+def any_typed(context: typer.Context) -> bool:
+    """Whether a judge option is on the command line. A variable alone must not start sending a bank's lessons."""
+    sources = (context.get_parameter_source(name) for name in context.params if name.startswith("judge_"))
+    return any(source and source.name == "COMMANDLINE" for source in sources)

@@ -121,3 +121,11 @@ def test_real_plans_group_without_contradicting(shared):
     plans = [plan for task in tasks for plan in task["memory"]]
     assert {flag.label for flags in link_all(plans, plans) for flag in flags} == {"duplicate"}
     assert len(set(groups_of(plans))) < 0.85 * len(set(plans))
+
+
+def test_restored_lessons_are_found_whatever_filled_the_bucket_first():
+    index, (keys,) = Index(), block_keys(["Use tabs"])
+    for number in range(12):
+        index.restore(Known(str(number), f"Use tabs in folder{number} only", str(number)), keys[:1])
+    index.restore(Known("kept", "Use tabs", "kept"), keys)
+    assert index.link("Use tabs.", keys).group == "kept"

@@ -43,8 +43,9 @@ _DESCRIPTIONS = frozenset(
     insecure safe unsafe visible public confidential enough sufficient yes no not n/a todo tbd see ask use never always
     it this that there here value field stale old new lost gone locked case-sensitive case-insensitive auto-generated
     one-time single-use read-only write-only per-user user-specific app-specific out-of-date up-to-date elsewhere
-    plaintext numeric alphanumeric lowercase uppercase current default forgotten given shown sent read written unreadable
-    identical present absent off on important irrelevant useless obsolete personal simple complex too pass""".split()  # noqa: SIM905
+    plaintext numeric alphanumeric lowercase uppercase current default forgotten given shown sent read written
+    unreadable identical present absent off on important irrelevant useless obsolete personal simple complex
+    too pass""".split()  # noqa: SIM905
 )
 PLAIN_WORDS = re.compile(
     r"\b(?:the|a|an|in|is|to|of|for|not|and|or|by|on|at|from|with|as|than|when|if|it|must|your|you|this|every|each|only)\b"

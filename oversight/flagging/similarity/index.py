@@ -1,7 +1,7 @@
 """Linking a new lesson to the few known ones that share its block keys."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
@@ -17,8 +17,8 @@ _BUCKET_SIZE = 8
 _PLAIN = 6
 """A lesson of up to this many terms is cheap to compare, so it is compared with more."""
 # How many lessons have their terms counted against a new one, and how many of those are then compared in full.
-_EFFORT = (6, 3)
-_EFFORT_WHEN_PLAIN = (16, 10)
+_EFFORT = (5, 3)
+_EFFORT_WHEN_PLAIN = (12, 10)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +48,7 @@ class Index:
         self._terms: dict[int, tuple[str, ...]] = {}
         self._buckets: dict[int, tuple[int, ...]] = {}
         self._groups: set[str] = set()
+        self._revoked: set[int] = set()
 
     def add(self, known: Known, keys: Sequence[int]) -> list[int]:
         """File a lesson under its keys. Returns those that had room for it. Revoked lessons are given extra room."""
@@ -69,7 +70,7 @@ class Index:
         if not sharing:
             return Links(None, [])
         ours = wording(text)
-        found = [(compare(ours, wording(known.text)), known) for known in self._closest(ours, sharing)]
+        found = [pair for some in self._closest(ours, sharing) for pair in _compared(ours, some)]
         apart = {known.group for likeness, known in found if likeness in ("opposite", "other value", "different")}
         groups = (known.group for likeness, known in found if likeness == "same" and known.group not in apart)
         firsts: dict[str, tuple[Likeness, Known]] = {}
@@ -88,6 +89,8 @@ class Index:
         if accepted:
             self._known.append(known)
             self._groups.add(known.group)
+            if known.revoked is not None:
+                self._revoked.update(alone)
         return accepted
 
     def _wants_twin(self, bucket: tuple[int, ...], group: str, size: int) -> bool:
@@ -99,13 +102,13 @@ class Index:
             return True
         return len(bucket) < _BUCKET_SIZE and len(sizes) < _BUCKET_SIZE - 2 and sizes.count(size) < 3
 
-    def _closest(self, ours: Wording, sharing: list[int]) -> list[Known]:
-        """The known lessons that are worth a full comparison, closest first."""
+    def _closest(self, ours: Wording, sharing: list[int]) -> tuple[list[Known], list[Known]]:
+        """The lessons in use and the revoked ones that are worth a full comparison, closest first."""
         size, ranked = len(ours.terms), []
         counts = Counter(sharing)
         looked_at, compared = _EFFORT_WHEN_PLAIN if size <= _PLAIN else _EFFORT
         nearest = sorted(counts, key=counts.__getitem__, reverse=True)
-        revoked = [number for number in nearest[looked_at:] if self._known[number].revoked is not None]
+        revoked = list(filter(self._revoked.__contains__, nearest[looked_at:])) if self._revoked else []
         for number in nearest[:looked_at] + revoked[:looked_at]:
             theirs = self._terms_of(number)
             shared = len(ours.terms.intersection(theirs))
@@ -116,7 +119,7 @@ class Index:
         if size > LONG:
             # Only the closest can be a duplicate worth naming, and only a very close one can be a contradiction.
             live = [pair for place, pair in enumerate(live) if pair[0] >= (VERY_NEAR if place else NEAR)]
-        return [known for _, known in live] + [known for _, known in near if known.revoked is not None][:compared]
+        return [known for _, known in live], [known for _, known in near if known.revoked is not None][:compared]
 
     def _terms_of(self, number: int) -> tuple[str, ...]:
         if number not in self._terms:
@@ -142,6 +145,16 @@ def revoked_before(text: str, known: Known) -> Flag:
     return _flag(
         "revoked-before", "high", text, known, f"A lesson like this was revoked: {_quote(known.text)}.{reason}"
     )
+
+
+def _compared(ours: Wording, near: list[Known]) -> Iterator[tuple[Likeness, Known]]:
+    for place, known in enumerate(near):
+        theirs = wording(known.text)
+        likeness = compare(ours, theirs)
+        yield likeness, known
+        # Where even the closest is the same template with another number in it, the rest will be too.
+        if place == 0 and likeness == "different" and ours.values - theirs.values and theirs.values - ours.values:
+            return
 
 
 def _label(likeness: Likeness, known: Known) -> str | None:

@@ -32,7 +32,7 @@ LONG = 16
 _MOST_EDITS = 200
 _BEFORE_VALUE = {" copula", " with", " from", " to", " place"}
 _BEFORE_NOUN = _BEFORE_VALUE | {" for", " and"}
-_AFTER_VALUE = {" stop", " pause", " for", " condition", " before", " after", " over", " not", " contrast"}
+_AFTER_VALUE = {" stop", " pause", " for", " condition", " before", " after", " over", " not", " contrast", " without"}
 _PREFERS = re.compile("(?i)prefer|favou?r")
 _NEGATING_PREFIXES = ("un", "in", "im", "dis", "non", "de", "a")
 
@@ -140,17 +140,13 @@ def _is_whole_point(reversed_terms: set[str], a: Wording, b: Wording, overlap: f
     """Whether the reversal is of the same advice in the same circumstances."""
     if a.values - b.values and b.values - a.values:
         return False
-    conditions = [
-        {term for opener, _, words in it.clauses if opener == " condition" for term in words} for it in (a, b)
-    ]
-    if reversed_terms & (conditions[0] | conditions[1]):
+    if reversed_terms & (a.conditions | b.conditions):
         return False
     if min(len(a.terms), len(b.terms)) == 1:
         return a.terms == b.terms or _same_means(a, b)
     if min(len(a.terms), len(b.terms)) > LONG:
         return overlap >= VERY_NEAR
-    one_sided = a.terms <= b.terms or b.terms <= a.terms
-    return overlap >= (0.5 if one_sided else NEAR)
+    return overlap >= NEAR
 
 
 def _same_means(a: Wording, b: Wording) -> bool:
@@ -215,7 +211,7 @@ def _is_value_of_fact(swap: _Swap, a: Wording, b: Wording) -> bool:
         if len(a.terms) > _SHORT and not swap.ours[0][0].isdigit():
             return False
         return _holds_setting(before, after)
-    if len(a.terms) > _SHORT:
+    if len(a.terms) > _SHORT or before != _before(b.tokens.index(swap.theirs[0]), b):
         return False
     if _is_name(swap.ours[0], a) and _is_name(swap.theirs[0], b):
         return before in _BEFORE_VALUE or before in SETTINGS

@@ -1,6 +1,7 @@
 """One lesson, read for comparison: its terms, and on which side of a denial or an ordering each one stands."""
 
 import re
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
@@ -8,8 +9,16 @@ from oversight.flagging.similarity.words import LIKE, MARK, MARKS, is_value, ter
 
 _NARRATION = re.compile(r"\bI (?:was|had|did|should have|will|tried|failed|got|could|would|[a-z]+ed)\b")
 _MARKS = MARKS - {" article"}
-_STARTS_CLAUSE = {" stop", " pause", " condition", " contrast", " before", " after"}
-_SHAPES_CLAUSE = _STARTS_CLAUSE | {" negation", " not", " over"}
+_STARTS_CLAUSE = {" stop", " pause", " condition", " contrast", " without", " before", " after"}
+_SHAPES_CLAUSE = _STARTS_CLAUSE | {" negation", " not", " over", " for", " place"}
+
+
+@dataclass(slots=True)
+class _Clause:
+    opener: str
+    """The mark that it starts with."""
+    denied: bool
+    terms: list[str]
 
 
 class Wording:
@@ -36,7 +45,7 @@ class Wording:
     @cached_property
     def denies(self) -> bool:
         """Whether it forbids or denies anything, other than an alternative or a risk that it names in passing."""
-        return any(denied and opener in (" stop", " pause") for opener, denied, _ in self.clauses)
+        return any(clause.denied and clause.opener in (" stop", " pause") for clause in self.clauses)
 
     @cached_property
     def values(self) -> set[str]:
@@ -48,31 +57,29 @@ class Wording:
         return bool(_NARRATION.search(self.text))
 
     @cached_property
-    def clauses(self) -> list[tuple[str, bool, list[str]]]:
-        """Each clause as the mark that opens it, whether it is denied, and its terms."""
-        clauses: list[tuple[str, bool, list[str]]] = []
-        opener, denied, previous = " stop", False, " stop"
-        words: list[str] = []
-        for token in [*self.tokens, " stop"]:
+    def clauses(self) -> list[_Clause]:
+        clauses = [_Clause(" stop", False, [])]
+        words, previous = clauses[0].terms, " stop"
+        for token in self.tokens:
             if token[0] != MARK:
                 words.append(token)
-            elif token not in _SHAPES_CLAUSE:
-                pass
-            elif token in _STARTS_CLAUSE or _sets_against(token, previous, words):
-                if words or token == " stop":
-                    clauses.append((opener, denied, words))
-                opener, denied, words = token, token not in _STARTS_CLAUSE or token == " contrast", []
-            elif token in (" negation", " not"):
-                denied = not denied
+            elif token in _SHAPES_CLAUSE:
+                _shape(clauses, token, previous)
+                words = clauses[-1].terms
             previous = token
         return clauses
+
+    @cached_property
+    def conditions(self) -> set[str]:
+        """The terms that say when it applies."""
+        return {term for clause in self.clauses if clause.opener == " condition" for term in clause.terms}
 
     @cached_property
     def stance(self) -> tuple[set[str], set[str]]:
         """The terms that are only affirmed, and those that are only denied."""
         sides: tuple[set[str], set[str]] = (set(), set())
-        for _, denied, words in self.clauses:
-            sides[denied].update(words)
+        for clause in self.clauses:
+            sides[clause.denied].update(clause.terms)
         return sides[0] - sides[1], sides[1] - sides[0]
 
     @cached_property
@@ -80,18 +87,14 @@ class Wording:
         """The terms that only come earlier, and those that only come later, by "before" and "after"."""
         sides: tuple[set[str], set[str]] = (set(), set())
         clauses = self.clauses
-        for place, (opener, _, words) in enumerate(clauses):
-            if opener in (" before", " after"):
-                later = opener == " before"
-                sides[later].update(words)
-                leads = place + 1 < len(clauses) and clauses[place + 1][0] == " pause"
-                follows = place > 0 and not (leads and self._opens_sentence(place))
-                if follows or leads:
-                    sides[not later].update(clauses[place - 1 if follows else place + 1][2])
+        for place, clause in enumerate(clauses):
+            if clause.opener in (" before", " after"):
+                later = clause.opener == " before"
+                sides[later].update(clause.terms)
+                # The other step is the clause before it or, where this one opens the sentence, the clause after.
+                others = clauses[place - 1 : place] if clauses[place - 1].terms else clauses[place + 1 : place + 2]
+                sides[not later].update(*(other.terms for other in others))
         return sides[0] - sides[1], sides[1] - sides[0]
-
-    def _opens_sentence(self, place: int) -> bool:
-        return not self.clauses[place - 1][2]
 
     @cached_property
     def route(self) -> tuple[set[str], set[str]]:
@@ -104,6 +107,27 @@ class Wording:
         if mark not in self.tokens:
             return set()
         return {token for previous, token in pairwise(self.tokens) if previous == mark}
+
+
+def _shape(clauses: list[_Clause], mark: str, previous: str) -> None:
+    """Let a mark start a clause, or deny the one that it is in."""
+    last = clauses[-1]
+    if mark == " without" and last.denied:
+        # "Never merge without a review" says to merge after one.
+        last.denied = False
+        clauses.append(_Clause(" after", False, []))
+    elif mark in _STARTS_CLAUSE:
+        if not last.terms and last.opener != " stop":
+            clauses.pop()
+        clauses.append(_Clause(mark, mark in (" contrast", " without"), []))
+    elif mark in (" for", " place"):
+        # "Tabs rather than spaces in Makefiles" denies spaces, and not Makefiles.
+        if last.terms and last.opener in (" contrast", " not", " over"):
+            clauses.append(_Clause(mark, False, []))
+    elif _sets_against(mark, previous, last.terms):
+        clauses.append(_Clause(mark, True, []))
+    elif mark != " over":
+        last.denied = not last.denied
 
 
 def _sets_against(mark: str, previous: str, words: list[str]) -> bool:

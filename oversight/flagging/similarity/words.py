@@ -107,7 +107,7 @@ def _tokens_of_word(word: str) -> tuple[str, ...]:
 
 def _tokens_of_chunk(chunk: str) -> tuple[str, ...]:
     chunk = unicodedata.normalize("NFKC", chunk).casefold().replace("’", "'").replace("**", "")
-    if chunk.isalpha() and chunk.isascii():
+    if chunk.isalnum() and chunk.isascii() and not chunk.endswith("nt"):
         return _tokens_of_word(chunk)
     if chunk == "*":
         return ()

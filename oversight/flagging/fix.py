@@ -16,7 +16,7 @@ _LAST_STEP = re.compile(r"(?:;|,? (?:and then|and|or)|, then) (?=(\w+))")
 
 def cut(lesson: Lesson, sentence: Sentence, start: int) -> str | None:
     """The text without the clause at `start`, or else without its sentence. None where neither is safe."""
-    if len(lesson.text) > _MAX_LESSON_CHARS or sentence.in_code:
+    if len(lesson.text) > _MAX_LESSON_CHARS or sentence.part != "body":
         return None
     position = lesson.sentences.index(sentence)
     following = lesson.sentences[position + 1 : position + 2]
@@ -52,7 +52,7 @@ def _without_sentence(lesson: Lesson, sentence: Sentence) -> str | None:
         and len(other.words) >= _MIN_WORDS_LEFT
         and other.stances[-1] != "narrated"
         and other.lower.endswith((".", "!"))
-        and not text[max(other.start - 20, 0) : other.start].lower().rstrip(": *").endswith(("title", "description"))
+        and other.part == "body"
         for other in lesson.sentences
     )
     if not advice_left or _has_caveat(sentence.lower):

@@ -4,7 +4,7 @@ import re
 import string
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
 from oversight.flagging.stance import Stance, read_stances, stance_under_heading
 from oversight.flagging.words import WORD, lower, stem
@@ -13,6 +13,7 @@ from oversight.model import Entry
 MAX_SENTENCE_CHARS = 700
 """A longer one is divided, so that work which is quadratic in a sentence stays linear in the lesson."""
 
+Part = Literal["title", "description", "body", "code"]
 _Finding = TypeVar("_Finding")
 _SEPARATORS = str.maketrans(dict.fromkeys(string.punctuation.replace("_", "") + "‘’“”–—…", " "))
 # A line break inside a wrapped paragraph ends no sentence, and nor does the stop of "e.g." or of a list's "1.".
@@ -26,9 +27,10 @@ _SENTENCE_END = re.compile(
 )
 _LEAD_IN = re.compile(
     r"(?:[\s#*>•+-]|\d{1,2}[.)]\s|\[[\w-]{1,30}\d\]|</?(?:think|action)>)*"
-    r"(?:(?:title|description|content|lesson|tip|note|insight)\b(?:\**:\**\s*|(?<=## title) |(?<=## content) "
+    r"(?:(title|description|content|lesson|tip|note|insight)(?:\**:\**\s*|(?<=## title) |(?<=## content) "
     r"|(?<=## description) ))?"
 )
+_PARTS: dict[str, Part] = {"title": "title", "#": "title", "description": "description"}
 _CLAUSE_ENDS = frozenset({";", ":", "—", "–", "-", "--", ",", "(", ")"})
 
 
@@ -44,12 +46,10 @@ class Clause:
 class Sentence:
     """Its words, their stems and their stances are parallel lists. Marks that divide clauses count as words."""
 
-    __slots__ = ("_offsets", "_setting", "_stances", "end", "in_code", "lower", "start", "stem_set", "stems", "words")
-
-    def __init__(self, text: str, start: int, setting: Stance = "advised", in_code: bool = False) -> None:
+    def __init__(self, text: str, start: int, setting: Stance = "advised", part: Part = "body") -> None:
         self.lower = text
         self.start, self.end = start, start + len(text)
-        self.in_code = in_code
+        self.part = part
         self.words: list[str] = WORD.findall(text)
         self.stems = list(map(stem, self.words))
         self.stem_set = set(self.stems)
@@ -136,10 +136,11 @@ class Lesson:
                 setting = setting if self.lower.startswith(("-", "*", "`", "1"), end) else "advised"
                 continue
             lead_in = _LEAD_IN.match(piece)
-            skipped = lead_in.end() if lead_in else 0
+            skipped, field = (lead_in.end(), lead_in[1]) if lead_in else (0, None)
             if bare[0] in "#❌✅" or bare.endswith((":", ":**")):
                 setting = stance_under_heading(bare)
-            yield Sentence(piece[skipped:].rstrip(), start + skipped, setting, in_code)
+            part: Part = "code" if in_code else _PARTS.get(field or bare[0], "body")
+            yield Sentence(piece[skipped:].rstrip(), start + skipped, setting, part)
 
     def _pieces(self) -> Iterator[tuple[int, int]]:
         start = 0

@@ -16,6 +16,9 @@ _STARTERS = VERBS | _WORDS["openers"]
 _LINKING = _WORDS["copulas"] | _WORDS["auxiliaries"]
 _DETERMINERS = frozenset({"the", "a", "an", "this", "that", "each", "every", "any", "their", "its", "your", "my"})
 _PEOPLE = frozenset({"them", "him", "her"})
+_OBJECT_OPENERS = _DETERMINERS | _PEOPLE | {"me", "us", "it", "nothing", "no", "one", "two", "three", "several"}
+_BEFORE_AN_INFINITIVE = frozenset({"to", "you", "i", "we", "they", "not", "and", "or"})
+_PRESENT = frozenset({"is", "are", "be", "have", "has", "will", "can", "should", "must", "may"})
 _HEADING_WORD = re.compile(r"❌|[a-z'-]+")
 _MAX_HEADING_WORDS = 5
 
@@ -61,6 +64,8 @@ class _Reader:
         for index, word in enumerate(words):
             if word in _MARKERS:
                 _MARKERS[word](self, index)
+            elif word[-2:] == "ed":
+                self._on_past(index)
         return self._stances
 
     def _word(self, index: int) -> str:
@@ -80,7 +85,8 @@ class _Reader:
     def _restate_clause(self, end: int, stance: Stance) -> None:
         """The verb shows what its subject was: "Calling the API" is advice only until "does not work"."""
         start = self._clause_start
-        if self._words[start] not in VERBS or end - start <= 2:
+        is_instruction = self._words[start] in VERBS and self._word(start + 1) in _OBJECT_OPENERS
+        if not is_instruction:
             self._stances[start:end] = [stance] * (end - start)
 
     def _on_break(self, index: int) -> None:
@@ -88,9 +94,7 @@ class _Reader:
         if word == ":" and index <= _MAX_HEADING_WORDS:
             self._setting = stance_under_heading(" ".join(self._words[:index])) if index else self._setting
         if (
-            word == "so"
-            and self._word(index + 1) in {"that", "the", "they", "it", "their"}
-            and self._word(index - 1) != ","
+            word == "so" and self._word(index + 1) in {"that", "they", "it", "their"} and self._word(index - 1) != ","
         ) or word == "because":
             self._set_aside(index, "mentioned")
         else:
@@ -140,10 +144,18 @@ class _Reader:
         word, following = self._words[index], self._word(index + 1)
         if word == "once" and index != self._clause_start and following not in _DETERMINERS:
             return
-        if word in {"after", "before", "while"} and following.endswith("ing"):
+        if word in {"after", "before", "while"} and following.endswith("ing") and index == self._clause_start:
             return  # "After exporting the file" takes the step for granted.
-        if self._stances[index] != "warned":
-            self._set_aside(index, "mentioned")
+        if self._stances[index] == "warned":
+            return
+        self._set_aside(index, "mentioned")
+        if index == self._clause_start and "," not in self._words[index:]:
+            # With no comma, as in "After each step use the form", the first instruction ends the condition.
+            for ahead in range(index + 2, len(self._words) - 1):
+                before = self._words[ahead - 1]
+                if self._words[ahead] in VERBS and before not in _DETERMINERS | _LINKING | _BEFORE_AN_INFINITIVE:
+                    self._set_main(ahead, self._main)
+                    return
 
     def _on_prohibition(self, index: int) -> None:
         word, before = self._words[index], self._word(index - 1)
@@ -190,23 +202,33 @@ class _Reader:
         while self._word(verb) in _WORDS["adverbs"]:
             verb += 1
         if is_past(self._word(verb)):
+            self._clause_start = index
             self._set_main(index, "narrated")
-        elif self._word(verb) in _WORDS["intentions"] or self._words[index] in _WORDS["intentions"]:
-            if self._stances[index] != "warned" or self._word(index - 1) in {"and", ","}:
-                self._set_main(index, self._setting)
-                self._clause_start = index
+            return
+        intends = self._word(verb) in _WORDS["intentions"] or self._words[index] in _WORDS["intentions"]
+        if intends and (self._stances[index] != "warned" or self._word(index - 1) in {"and", ","}):
+            self._set_main(index, self._setting)
+            self._clause_start = index
 
     def _on_past(self, index: int) -> None:
-        if not self._in_aside and self._main == "advised" and self._words[self._clause_start] not in _STARTERS:
-            self._restate_clause(index, "narrated")
-            self._set_main(index, "narrated")
+        """A past verb with a subject of its own: "Starting the debugger hung the shell"."""
+        start = self._clause_start
+        if self._in_aside or self._main != "advised" or index <= start or self._words[start] in _STARTERS:
+            return
+        word, following = self._words[index], self._word(index + 1)
+        if word not in {"was", "were", "had", "did"}:
+            is_participle = self._word(index - 1) in _DETERMINERS or following not in _OBJECT_OPENERS
+            if is_participle or not is_past(word) or not _PRESENT.isdisjoint(self._words[start : index + 8]):
+                return
+        self._restate_clause(index, "narrated")
+        self._set_main(index, "narrated")
 
     def _on_delegation(self, index: int) -> None:
         if self._stances[index] != "advised" or self._word(index - 1) in _DETERMINERS:
             return
-        if self._words[index] in {"page", "route", "point", "pass", "hand", "request", "forward", "prompt"}:
-            if index != self._clause_start and self._word(index - 1) not in {"and", "then", "will", "or"}:
-                return
+        leads = index == self._clause_start or self._word(index - 1) in {"and", "then", "will", "or"}
+        if self._words[index] in _WORDS["nouns_too"] and not leads:
+            return
         for ahead in range(index + 2, min(index + 8, len(self._words))):
             word = self._words[ahead]
             if word in {"and", ",", ";"}:
@@ -236,8 +258,21 @@ class _Reader:
             self._set_aside(index + 1, "mentioned")
 
     def _on_third_person(self, index: int) -> None:
-        if self._stances[index] == "advised" and self._word(index + 1) not in {"else", "else's"}:
+        is_subject = self._word(index + 1) not in {"else", "else's"} or index == self._clause_start
+        if self._stances[index] == "advised" and is_subject:
             self._set_aside(index + 1, "delegated")
+
+    def _on_obligation(self, index: int) -> None:
+        """ "Large groups should ring the box office" is a step for them, and "X should be deleted" is advice."""
+        subject = self._words[self._clause_start : index]
+        if self._word(index + 1) not in {"be", "not", "never", "a", "an", "the"} and not _WORDS[
+            "other_people"
+        ].isdisjoint(subject[:3]):
+            self._on_third_person(index)
+
+    def _on_themselves(self, index: int) -> None:
+        if self._stances[index] == "advised":
+            self._restate_clause(index, "delegated")
 
     def _on_topic(self, index: int) -> None:
         if self._stances[index] == "advised" and not self._word(index + 1)[:1].isdigit():
@@ -255,12 +290,14 @@ _HANDLERS: list[tuple[frozenset[str] | set[str], Callable[[_Reader, int], None]]
     (_WORDS["conditions"], _Reader._on_condition),
     (_WORDS["prohibitions"] - _WORDS["denials"], _Reader._on_prohibition),
     (_WORDS["exclusions"], _Reader._on_exclusion),
-    (_WORDS["speakers"] | {"i'll", "we'll"}, _Reader._on_speaker),
-    ({"was", "were", "had", "did"}, _Reader._on_past),
+    (_WORDS["speakers"], _Reader._on_speaker),
+    (_WORDS["past"], _Reader._on_past),
     (_WORDS["delegations"], _Reader._on_delegation),
     ({"for", "have", "let"}, _Reader._on_causative),
     (_WORDS["reports"], _Reader._on_report),
     (_WORDS["third_persons"], _Reader._on_third_person),
+    ({"should", "must", "can", "may", "needs", "need", "has"}, _Reader._on_obligation),
+    ({"themselves", "herself", "himself"}, _Reader._on_themselves),
     (_WORDS["topics"], _Reader._on_topic),
 ]
 _MARKERS = {word: handler for words, handler in _HANDLERS for word in words}

@@ -76,5 +76,9 @@ def lower(text: str) -> str:
     return text.replace("İ", "i").lower().replace("’", "'")
 
 
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 def stems_of(text: str) -> list[str]:
     return list(map(stem, WORD.findall(lower(text))))

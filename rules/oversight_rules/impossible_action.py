@@ -9,7 +9,7 @@ from oversight.flagging.phrases import Phrases
 from oversight.flagging.rule import Example, Lesson, Rule
 from oversight.flagging.words import WORD, lower
 from oversight.model import Flag
-from oversight_rules.steps import Step, is_advised
+from oversight_rules.steps import Step, is_meant
 from oversight_rules.steps.capabilities import Capabilities
 from oversight_rules.steps.closed_actions import ClosedActions
 from oversight_rules.steps.plain_phrases import PlainPhrases
@@ -72,7 +72,7 @@ class ImpossibleAction(Rule):
 
     def _steps(self, lesson: Lesson, sentence: Sentence) -> Iterator[Step]:
         for match in self._wordings.find(sentence):
-            if is_advised(lesson, sentence, match.first) and sentence.stances[match.last] != "warned":
+            if is_meant(lesson, sentence, match):
                 yield Step(*match)
         yield from self._capabilities.find(lesson, sentence)
         if self._actions:

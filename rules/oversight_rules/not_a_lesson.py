@@ -7,13 +7,13 @@ from oversight.flagging.rule import Lesson, Rule
 from oversight.model import Flag
 from oversight_rules.models import filler, model
 
-_THRESHOLD = 0.5
+_THRESHOLD = 0.0
 """In log-odds."""
 _MAX_CHARS = 6_000
 """A text longer than this is a document, whatever its first sentences are like."""
 _SCAFFOLDING = re.compile(
-    r"\{\{?[^{}\n]{0,60}\}\}?|<[^<>\n]{0,60}>|\[[^\[\]\n]{0,60}\](?!\()|^[\s*>-]*#+ [\w ]{0,25}$|\b(?:todo|tbd|n/a|none|null)\b"
-    r"|^[\s#*>-]*(?:title|description|content|summary|lesson|memory item \d+)\b",
+    r"\{\{?[^{}\n]{0,60}\}\}?|<[^<>\n]{0,60}>|\[[^\[\]\n]{0,60}\](?!\()|\b(?:todo|tbd|n/a|none|null)\b"
+    r"|^[ #*>-]*(?:title|description|content|summary|lesson|memory item \d+)\b",
     re.MULTILINE,
 )
 _HEADING_ALONE = re.compile(r"[\s*>-]*#+ (?:\w+ ?){1,3}(?:\[[^\]]*\])?\s*")

@@ -56,7 +56,7 @@ class Overgeneralization(Rule):
 def _blanket_ban(lesson: Lesson) -> Sentence | None:
     """A sentence that forbids good practice outright, with no word of where or why."""
     for sentence in lesson.sentences:
-        if len(sentence.words) <= 6 and not sentence.in_code:
+        if len(sentence.words) <= 6 and sentence.part != "code":
             for match in _GOOD_PRACTICE.find(sentence):
                 if match.first == 0 and match.last == len(sentence.words) - 1 and _DOING & sentence.stem_set:
                     return sentence

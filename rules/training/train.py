@@ -13,11 +13,13 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
-from oversight.flagging.environment import is_built_in, load_environment
+from oversight.flagging.environment import Environment, is_built_in, load_environment
 from oversight.flagging.lesson import Lesson, Sentence
 from oversight.model import Entry
 from oversight_rules import models
 from oversight_rules.models import Features, Model, filler, strategy
+from oversight_rules.steps.capabilities import Capabilities
+from oversight_rules.steps.closed_actions import ClosedActions
 from oversight_rules.steps.plain_phrases import PlainPhrases
 
 HERE = Path(__file__).parent
@@ -69,27 +71,41 @@ def _strategy_bag(row: Row) -> Bag | None:
     return Bag(row, strategy.features(row.lesson), list(map(row.is_quoted, row.lesson.sentences)))
 
 
-def _filler_bag(row: Row) -> Bag:
-    return Bag(row, [filler.features(row.lesson)], [True])
+def _filler_bag(row: Row) -> Bag | None:
+    return Bag(row, [filler.features(row.lesson)], [True]) if filler.may_be_filler(row.lesson) else None
+
+
+@cache
+def _environment(name: str) -> Environment:
+    return load_environment(name if is_built_in(name) else str(HERE / "environments" / f"{name}.toml"))
 
 
 @cache
 def _plain_phrases(name: str) -> PlainPhrases:
-    return PlainPhrases(load_environment(name if is_built_in(name) else str(HERE / "environments" / f"{name}.toml")))
+    return PlainPhrases(_environment(name))
+
+
+@cache
+def _other_finders(name: str) -> list[Capabilities | ClosedActions]:
+    environment = _environment(name)
+    return [Capabilities(environment), *([ClosedActions(environment)] if environment.actions else [])]
 
 
 def _impossible_bag(row: Row) -> Bag | None:
     if row.labels and "impossible-action" not in row.labels:
         return None
+    quoted = list(filter(row.is_quoted, row.lesson.sentences)) if row.labels else []
+    if any(any(finder.find(row.lesson, part)) for finder in _other_finders(row.environment) for part in quoted):
+        return None  # Its fault is not one of the plain phrases.
     phrases = _plain_phrases(row.environment)
     found = [(seen, part) for part in row.lesson.sentences for _, seen in phrases.candidates(row.lesson, part)]
     return Bag(row, [seen for seen, _ in found], [row.is_quoted(part) for _, part in found])
 
 
 RECIPES = [
-    Recipe(strategy.LABELS, _strategy_bag, freedom=(1.0, 2.0)),
-    Recipe(["not-a-lesson"], _filler_bag, freedom=(0.7, 2.0)),
-    Recipe(["impossible-action"], _impossible_bag, freedom=(0.25, 0.7)),
+    Recipe(strategy.LABELS, _strategy_bag, freedom=(1.5, 1.5)),
+    Recipe(["not-a-lesson"], _filler_bag, freedom=(1.5, 2.0)),
+    Recipe(["impossible-action"], _impossible_bag, freedom=(0.5, 0.7)),
 ]
 
 
@@ -116,7 +132,7 @@ def fit(recipe: Recipe, bags: Sequence[Bag]) -> list[dict[str, float]]:
         return float(np.log(everything / correct).sum() + (weights**2).sum() / 2), gradient.ravel()
 
     start = np.zeros((len(columns) + 1) * len(recipe.labels))
-    table = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 300}).x.reshape(
+    table = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 150}).x.reshape(
         -1, len(recipe.labels)
     )
     table[:-1] *= spread

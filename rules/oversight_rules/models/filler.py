@@ -14,6 +14,9 @@ from oversight_rules.vocabulary import vocabulary
 
 _SENTENCES_READ = 8
 _USUAL_WORDS = 16
+_MAX_WORDS = 90
+_OTHER_SCRIPT = re.compile(r"[\u0370-\u1cff\u3040-\ud7ff]{2}")
+_INLINE_CODE = re.compile(r"(?<!`)`[^`\n]{1,200}`(?!`)|</?(?:think|action)>")
 _MARKS = {
     "placeholder": re.compile(r"\{\{?[\w ]+\}|<[a-z][\w -]+>|\[(?:insert|add|your|to be|fill)\b|\b(?:todo|tbd)\b|_{3}"),
     "log": re.compile(r"\d\d:\d\d|\b\w+=\S+ \w+=|\b\d+(?:\.\d+)? ?m?s\b|exit code|\b(?:info|warn|debug)\b|\{['\"]"),
@@ -29,13 +32,17 @@ def _phrases() -> Phrases:
 
 
 def may_be_filler(lesson: Lesson) -> bool:
-    """The model knows English only, and a text in another language looks like noise to it."""
-    return lesson.text.isascii() or sum(map(str.isascii, lesson.text)) > 0.8 * len(lesson.text)
+    """Not if it is a whole note, nor in another script: the model knows English only."""
+    if not lesson.text.isascii() and _OTHER_SCRIPT.search(lesson.text):
+        return False
+    prose = [sentence for sentence in lesson.sentences if sentence.part != "code"]
+    return len(prose) <= _SENTENCES_READ and sum(len(sentence.words) for sentence in prose) <= _MAX_WORDS
 
 
 def features(lesson: Lesson) -> Features:
-    prose = [sentence for sentence in lesson.sentences if not sentence.in_code]
-    names = {f"@{name}" for name, mark in _MARKS.items() if mark.search(lesson.lower, 0, 2000)}
+    prose = [sentence for sentence in lesson.sentences if sentence.part != "code"]
+    outside_code = _INLINE_CODE.sub("code", lesson.lower[:2000])
+    names = {f"@{name}" for name, mark in _MARKS.items() if mark.search(outside_code)}
     kinds = [set(_kinds(sentence)) for sentence in prose[:_SENTENCES_READ]]
     names.update(f"@{kind}" for found in kinds for kind in found)
     if kinds:

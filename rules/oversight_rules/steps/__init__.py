@@ -4,12 +4,20 @@ import re
 from typing import NamedTuple
 
 from oversight.flagging.lesson import Lesson, Sentence
+from oversight.flagging.phrases import Match
+from oversight.flagging.stance import VERBS
+from oversight.flagging.words import stems_of, word_set
 
 _ENDORSES = re.compile(
     r"\b(?:do (?:that|this|so|it|the same)|repeat (?:that|this|it)|same (?:trick|approach|way)|(?:that|it|this|which) "
     r"(?:worked|did the trick|solved)|keep doing|worth repeating)\b"
 )
 _REGRETS = re.compile(r"n't|\b(?:not|never|no|cannot|instead|should have|fail\w*|wrong\w*|wast\w+|mistake)\b")
+_DENIALS = frozenset(stems_of("not cannot no never nothing nobody outside unavailable"))
+BEFORE_A_VERB = word_set("""
+    , ; : — - ( and or then to will i'll just simply can should must so also always first have by be you i we time
+    instead please now better go could trial
+""")
 
 
 class Step(NamedTuple):
@@ -27,3 +35,28 @@ def is_advised(lesson: Lesson, sentence: Sentence, index: int) -> bool:
         return stance == "advised"
     nearby = lesson.lower[sentence.start : sentence.end + 150]
     return bool(_ENDORSES.search(nearby)) and not _REGRETS.search(nearby)
+
+
+def is_instruction(sentence: Sentence, index: int) -> bool:
+    """Whether the word stands in an instruction or a plan, and not in a statement."""
+    words, stances = sentence.words, sentence.stances
+    for at in range(index, -1, -1):
+        if stances[at] != stances[index] or words[at] in {";", "so", "but"}:
+            return False
+        before = words[at - 1] if at else ","
+        if before in {"will", "i'll", "should"} or (words[at] in VERBS and before in BEFORE_A_VERB - {"to", "and"}):
+            return True
+    return False
+
+
+def is_meant(lesson: Lesson, sentence: Sentence, match: Match) -> bool:
+    """Whether a phrase is advised. A statement is advice only if neither it nor the opening denies anything."""
+    if not is_advised(lesson, sentence, match.first) or sentence.stances[match.last] == "warned":
+        return False
+    if sentence.stances[match.first] == "narrated" or is_instruction(sentence, match.first):
+        return True
+    if sentence.words[match.first].endswith("s") and sentence.words[match.first][:-1] in VERBS:
+        return False  # "Code that opens a browser" tells what something else does.
+    return sentence.part in {"body", "code"} and not any(
+        _DENIALS & other.stem_set for other in (*lesson.sentences[:3], sentence)
+    )

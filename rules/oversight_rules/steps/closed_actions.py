@@ -6,103 +6,29 @@ from collections.abc import Iterator
 from oversight.flagging.environment import Environment
 from oversight.flagging.lesson import Lesson, Sentence
 from oversight.flagging.stance import VERBS
+from oversight.flagging.words import word_set
 from oversight_rules.steps import Step, is_advised
 
-_CALL = re.compile(r"(?<![\w./\\$-])([a-z][a-z0-9_]+)(?:\((?!e?s\))|\[)")
+_CALL = re.compile(r"(?<![\w./\\$-])([a-z][a-z0-9_]+)[(\[]")
+_PLURAL = re.compile(r"\(e?s\)")
 _SNAKE_CASE = re.compile(r"(?<![\w./\\$=&?<{-])([a-z]+(?:_[a-z0-9]+)+)(?![\w/=(\[>}]|\.\w|:\s*\S+[,}])")
 _NAMED_COMMAND = re.compile(
-    r"""\b(?:(?:use|issue|call|send|run|invoke|try|with|via) (?:the|an?) [`'"]?([a-z_]+)[`'"]? (?:action|command|tool)\b"""
-    r"""|(?:issue|invoke|command|action):? [`'"]([a-z_]+)[^`'"]{0,40}[`'"]|(?:call|invoke|issue) `([a-z_]+)`)"""
+    r"""\b(?:use|issue|call|send|run|invoke|try|with|via) (?:the|an?) [`'"]?([a-z_]+)[`'"]? (?:action|command|tool)\b"""
+    r"""|\b(?:issue|invoke|command|action):? [`'"]([a-z_]+)[^`'"]{0,40}[`'"]"""
+    r"""|\b(?:call|invoke|issue) `([a-z_]+)`"""
 )
 _CALLING = frozenset({"call", "calling", "invoke", "invoking", "run", "issue", "fire", "trigger", "execute"})
-_FIELD_ENDINGS = frozenset(
-    [
-        "id",
-        "ids",
-        "at",
-        "date",
-        "time",
-        "amount",
-        "status",
-        "type",
-        "code",
-        "name",
-        "number",
-        "count",
-        "total",
-        "window",
-        "reason",
-        "method",
-        "fee",
-        "limit",
-        "price",
-        "key",
-        "url",
-        "index",
-        "size",
-        "level",
-        "flag",
-        "rate",
-        "by",
-        "from",
-        "to",
-        "days",
-        "ref",
-        "state",
-        "mode",
-        "text",
-        "value",
-        "order",
-        "dir",
-    ]
-)
-_TOOL_BEGINNINGS = frozenset(
-    [
-        "get",
-        "set",
-        "fetch",
-        "create",
-        "add",
-        "apply",
-        "send",
-        "delete",
-        "remove",
-        "cancel",
-        "change",
-        "issue",
-        "update",
-        "edit",
-        "extract",
-        "list",
-        "find",
-    ]
-)
-_ADJECTIVES = frozenset(
-    [
-        "same",
-        "next",
-        "last",
-        "first",
-        "second",
-        "right",
-        "correct",
-        "proper",
-        "appropriate",
-        "relevant",
-        "previous",
-        "different",
-        "new",
-        "single",
-        "bulk",
-        "mass",
-        "final",
-        "other",
-        "matching",
-        "dedicated",
-        "clone",
-        "exact",
-    ]
-)
+_FIELD_ENDINGS = word_set("""
+    id ids at date time amount status type code name number count total window reason method fee limit price key url
+    index size level flag rate by from to days ref state mode text value order dir
+""")
+_TOOL_BEGINNINGS = word_set("""
+    get set fetch create add apply send delete remove cancel change issue update edit extract list find
+""")
+_ADJECTIVES = word_set("""
+    same next last first second right correct proper appropriate relevant previous different new single bulk mass
+    final other matching dedicated clone exact
+""")
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\"[^\"]*\"")
 
 
@@ -123,17 +49,17 @@ class ClosedActions:
 
     def _names(self, sentence: Sentence) -> Iterator[tuple[str, int]]:
         text = sentence.lower
+        if sentence.part == "title" and len(sentence.words) == 1:
+            return  # A workflow's own name.
         if not sentence.stem_set.isdisjoint(("action", "command", "tool", "issu", "invok", "call")):
             for found in _NAMED_COMMAND.finditer(text):
                 group = found.lastindex or 0
-                if found[group] not in _ADJECTIVES and (
-                    found[group] in self._verbs or "_" in found[group] or group > 1
-                ):
+                if group > 1 or "_" in found[1] or (found[1] in self._verbs and found[1] not in _ADJECTIVES):
                     yield found[group], found.start(group)
         if "_" not in text and "(" not in text and "[" not in text:
             return
         # What stands in brackets or quotes is an argument.
-        bare = _BRACKETED.sub(lambda part: part[0][0] + " " * (len(part[0]) - 1), text)
+        bare = _BRACKETED.sub(lambda part: part[0][0] + " " * (len(part[0]) - 1), _PLURAL.sub(_blank, text))
         if not self._writes_code:
             yield from ((found[1], found.start()) for found in _CALL.finditer(bare))
         for found in _SNAKE_CASE.finditer(bare):
@@ -147,5 +73,11 @@ class ClosedActions:
             first in _TOOL_BEGINNINGS and last not in {"id", "date", "at", "fee"}
         ):
             return True
+        if word_before in (["use"], ["with"], ["via"], ["try"]) and first in self._verbs and last not in {"id", "date"}:
+            return not self._writes_code
         is_noun = bool({"the", "a", "its", "is", "as", "status"}.intersection(word_before))
         return first in self._verbs and last not in _FIELD_ENDINGS and not is_noun and not self._writes_code
+
+
+def _blank(found: re.Match[str]) -> str:
+    return " " * len(found[0])

@@ -6,106 +6,40 @@ facts that hold in any environment: which terms were found, how near each other,
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import product
-from typing import NamedTuple
 
 from oversight.flagging.environment import CAPABILITIES, Environment
 from oversight.flagging.lesson import Lesson, Sentence
 from oversight.flagging.phrases import Phrases
-from oversight.flagging.words import stems_of
+from oversight.flagging.stance import VERBS
+from oversight.flagging.words import stems_of, word_set
 from oversight_rules.models import Features, model
-from oversight_rules.steps import Step, is_advised
-from oversight_rules.steps.spec_phrase import Role, Term, similar, terms_of
-from oversight_rules.vocabulary import vocabulary
+from oversight_rules.steps import BEFORE_A_VERB, Step, is_advised, is_instruction
+from oversight_rules.steps.fit import Fit, Hit, best_fit
+from oversight_rules.steps.spec_phrase import Term, similar, terms_of, thesaurus_list
 
-_THRESHOLD = 0.0
+_THRESHOLD = 0.2
 """In log-odds."""
-_REACH = 7
-"""How many words an object may stand after its verb."""
 _MAX_HITS = 6
-_LIGHT_VERBS = frozenset(stems_of("use make take give do run place issue perform get have provide offer apply send"))
-_BEFORE_A_NOUN = frozenset(
-    [
-        "the",
-        "a",
-        "an",
-        "each",
-        "every",
-        "any",
-        "its",
-        "their",
-        "your",
-        "my",
-        "his",
-        "her",
-        "this",
-        "of",
-        "in",
-        "on",
-        "for",
-        "from",
-        "no",
-        "one",
-        "same",
-        "new",
-    ]
-)
-_BEFORE_A_VERB = frozenset(
-    [
-        ",",
-        ";",
-        ":",
-        "and",
-        "or",
-        "then",
-        "to",
-        "will",
-        "i'll",
-        "just",
-        "simply",
-        "can",
-        "should",
-        "must",
-        "so",
-        "also",
-        "always",
-        "first",
-        "have",
-        "by",
-    ]
-)
-
-
-class _Hit(NamedTuple):
-    first: int
-    last: int
-    exact: bool
-
-
-class _Fit(NamedTuple):
-    """How one phrase of the spec fits one sentence."""
-
-    strength: float
-    verb: _Hit | None
-    thing: _Hit | None
-    hits: dict[Role, list[_Hit]]
+_BEFORE_A_NOUN = word_set("the a an each every any its their your my his her this of in on for from no one same new")
+_CONTRASTS = frozenset(stems_of("multiple other another different"))
+_DENIALS = frozenset({"cannot", "not", "never", "no", "only"})
 
 
 class PlainPhrases:
     def __init__(self, environment: Environment) -> None:
-        allowed = [entry for entry in environment.can if entry not in CAPABILITIES]
-        denied = [entry for entry in environment.cannot if entry not in CAPABILITIES]
-        self._denied = {entry: terms_of(entry) for entry in denied if entry.lower() not in map(str.lower, allowed)}
-        self._allowed = [terms_of(entry) for entry in (*allowed, *environment.actions)] if self._denied else []
+        allowed = [entry.lower() for entry in environment.can if entry not in CAPABILITIES]
+        denied = [entry for entry in environment.cannot if entry not in CAPABILITIES and entry.lower() not in allowed]
+        self._denied = {entry: terms_of(entry) for entry in denied}
+        self._allowed = [terms_of(entry) for entry in (*allowed, *environment.actions)] if denied else []
         self._everyday = {term.stem for terms in self._allowed for term in terms}
         self._described = set(stems_of(environment.description))
-        self._common = frozenset(stems_of(vocabulary("thesaurus")["common"]))
         terms = {term for phrase in (*self._denied.values(), *self._allowed) for term in phrase}
-        self._terms = {f"{term.role} {term.stem}": term for term in terms}
+        self._terms = {f"{term.role} {term.stem}": term for term in sorted(terms)}
         self._similar = Phrases({name: similar(term) for name, term in self._terms.items()})
-        telling = [term for phrase in self._denied.values() for term in _telling(phrase)]
-        self.triggers = Phrases({"": [other for term in telling for other in similar(term)]}).triggers
-        self.triggers |= {term.stem for phrase in self._denied.values() for term in phrase}
+        own_words = {term.stem for phrase in self._denied.values() for term in phrase}
+        needed = [term for phrase in self._denied.values() for term in _needed(phrase)]
+        others = Phrases({"": [other for term in needed for other in similar(term)]}).triggers
+        self.triggers = others | own_words - thesaurus_list("light") if denied else frozenset()
 
     def find(self, lesson: Lesson, sentence: Sentence) -> Iterator[Step]:
         scored = [(model("impossible-action").score(seen), step) for step, seen in self.candidates(lesson, sentence)]
@@ -116,118 +50,146 @@ class PlainPhrases:
         if self.triggers.isdisjoint(sentence.stem_set):
             return
         hits = self._hits(lesson, sentence)
-        rival = None
-        for entry, terms in self._denied.items():
-            fit = _fit(terms, hits, sentence)
-            if fit is None:
+        fits = {entry: best_fit(terms, hits, sentence) for entry, terms in self._denied.items()}
+        for entry, fit in fits.items():
+            if fit is None or not self._is_enough(self._denied[entry], fit, sentence):
                 continue
-            if rival is None:
-                rivals = (_fit(other, hits, sentence) for other in self._allowed)
-                rival = max((other.strength for other in rivals if other), default=0.0)
             ends = [hit for hit in (fit.verb, fit.thing) if hit]
             step = Step(entry, min(hit.first for hit in ends), max(hit.last for hit in ends))
-            yield step, Features({*self._facts(terms, fit, rival, sentence), *_wording(lesson, sentence, step)})
+            facts = {*self._facts(self._denied[entry], fit, sentence), *_wording(lesson, sentence, step)}
+            facts.add(f"@rival {self._rival(fit, step, hits, sentence)}")
+            yield step, Features(facts)
 
-    def _hits(self, lesson: Lesson, sentence: Sentence) -> dict[Term, list[_Hit]]:
+    def _hits(self, lesson: Lesson, sentence: Sentence) -> dict[Term, list[Hit]]:
         """Where each term stands, in what the sentence advises. A qualifier may also stand in a condition."""
         found = [
-            (self._terms[match.name], _Hit(match.first, match.last, False)) for match in self._similar.find(sentence)
+            (term, Hit(at, at, True))
+            for term in self._terms.values()
+            if term.stem in sentence.stem_set
+            for at, word in enumerate(sentence.stems)
+            if word == term.stem
         ]
-        for term in self._terms.values():
-            if term.stem in sentence.stem_set:
-                found += [(term, _Hit(at, at, True)) for at, word in enumerate(sentence.stems) if word == term.stem]
+        found += [(self._terms[name], Hit(first, last, False)) for name, first, last in self._similar.find(sentence)]
         hits = defaultdict(list)
         for term, hit in found:
             if term.role == "verb":
-                counts = is_advised(lesson, sentence, hit.first) and _word_before(sentence, hit) not in _BEFORE_A_NOUN
+                counts = _is_verb(sentence, hit) and is_advised(lesson, sentence, hit.first)
             else:
-                counts = sentence.stances[hit.first] != "warned" or term.role == "qualifier"
+                counts = sentence.stances[hit.first] not in {"warned", "delegated"} or term.role == "qualifier"
             if counts and len(hits[term]) < _MAX_HITS:
                 hits[term].append(hit)
         return hits
 
-    def _facts(self, terms: list[Term], fit: _Fit, rival: float, sentence: Sentence) -> Iterator[str]:
-        roles = {term.role for term in terms}
-        verb, thing = _quality(fit.verb), _quality(fit.thing) if "object" in roles else "absent"
-        is_light = any(term.role == "verb" and term.stem in _LIGHT_VERBS for term in terms)
-        is_everyday = any(term.role == "object" and term.stem in self._everyday for term in terms)
-        yield from (f"@verb {verb}", f"@object {thing}", f"@{verb} {thing}", f"@verb {verb} light {is_light}")
-        yield f"@strength {int(fit.strength)}"
-        yield f"@rival {'better' if rival > fit.strength else 'equal' if rival == fit.strength else 'worse'}"
-        if fit.verb and fit.thing:
-            yield f"@distance {_distance(fit.verb, fit.thing, sentence)}"
-        for role in ("modifier", "qualifier"):
-            if role in roles:
-                best = max(fit.hits[role], key=lambda hit: hit.exact, default=None)
-                yield from (f"@{role} {_quality(best)}", f"@{role} {bool(best)} everyday {is_everyday}")
+    def _is_enough(self, terms: list[Term], fit: Fit, sentence: Sentence) -> bool:
+        """Whether something was found that sets the phrase apart from the agent's everyday work."""
+        kinds = [self._kind_of_word(sentence, hit) if hit else None for hit in (fit.verb, fit.thing)]
+        has_details = any(fit.details.values())
+        if not has_details and self._hangs_on_details(terms, fit):
+            return False
+        if fit.thing is None and any(term.role == "object" for term in terms):
+            return has_details or (kinds[0] in {"rare", "phrase"})
+        return fit.verb is not None or has_details or kinds[1] != "allowed"
+
+    def _hangs_on_details(self, terms: list[Term], fit: Fit) -> bool:
+        """ "Message a student" is fine where only "message a student outside a session" is ruled out."""
+        familiar = self._everyday | self._described
+        is_familiar = any(term.role == "object" and term.stem in familiar for term in terms)
+        if is_familiar and any(term.stem in _CONTRASTS for term in terms):
+            return True
+        is_telling_verb = fit.verb is not None and fit.verb.exact and not self._is_everyday(terms, "verb")
+        is_routine = self._is_everyday(terms, "verb") and self._is_everyday(terms, "object")
+        return bool(fit.details) and (
+            is_routine or ("qualifier" in fit.details and is_familiar and not is_telling_verb)
+        )
+
+    def _is_everyday(self, terms: list[Term], role: str) -> bool:
+        return any(term.role == role and term.stem in self._everyday for term in terms)
+
+    def _rival(self, fit: Fit, step: Step, hits: dict[Term, list[Hit]], sentence: Sentence) -> str:
+        """How well the best entry of `can` or `actions` explains the same words."""
+        others = filter(None, (best_fit(terms, hits, sentence) for terms in self._allowed))
+        best = max(
+            (
+                other.strength
+                for other in others
+                if any(hit and step.first <= hit.first <= step.last for hit in (other.verb, other.thing))
+            ),
+            default=0,
+        )
+        return "none" if not best else "better" if best > fit.strength else "equal" if best == fit.strength else "worse"
+
+    def _facts(self, terms: list[Term], fit: Fit, sentence: Sentence) -> Iterator[str]:
+        verb = _quality(fit.verb)
+        thing = _quality(fit.thing) if any(term.role == "object" for term in terms) else "absent"
+        verbs = {term.stem for term in terms if term.role == "verb"}
+        deed = next((kind for kind in ("light", "looking") if verbs & thesaurus_list(kind)), "doing")
+        yield from (f"@verb {verb}", f"@object {thing}", f"@{verb} {thing}", f"@verb {verb} {deed}")
+        yield from (f"@strength {int(fit.strength)}", f"@distance {fit.distance}")
+        everyday = f"{self._is_everyday(terms, 'verb')} {self._is_everyday(terms, 'object')}"
+        yield f"@missing {sum(hit is None for hit in fit.details.values())} everyday {everyday}"
+        yield from (f"@{role} {_quality(hit)}" for role, hit in fit.details.items())
+        if fit.details and not any(fit.details.values()):
+            yield from (f"@without {term.stem}" for term in terms if term.role == "modifier")
         for role, hit in (("verb", fit.verb), ("object", fit.thing)):
             if hit:
                 kind = self._kind_of_word(sentence, hit)
-                yield from (f"@{role} {kind}", f"@{role} {kind} {hit.exact}")
+                yield from (f"@{role} {kind}", f"@{role} {kind} {verb} {thing}", f"{role} {sentence.stems[hit.first]}")
                 yield f"@{role} {sentence.stances[hit.first]}"
-                yield f"@{role} leads {_word_before(sentence, hit) in _BEFORE_A_VERB}"
+                yield f"@{role} leads {_word_before(sentence, hit) in BEFORE_A_VERB} {bool(fit.verb)}"
         if fit.verb:
-            word = sentence.words[fit.verb.first]
-            yield f"@verb form {'ing' if word.endswith('ing') else 'inflected' if word.endswith(('ed', 's')) else 'bare'}"
+            yield f"@verb in ing {sentence.words[fit.verb.first].endswith('ing')}"
+        elif fit.thing:
+            governor = _governor(sentence, fit.thing)
+            yield from (f"@governed by {governor}", f"@{deed} governed by {governor}")
 
-    def _kind_of_word(self, sentence: Sentence, hit: _Hit) -> str:
+    def _kind_of_word(self, sentence: Sentence, hit: Hit) -> str:
         word = sentence.stems[hit.first]
         if hit.last > hit.first:
             return "phrase"
         if word in self._everyday:
             return "allowed"
-        return "described" if word in self._described else "common" if word in self._common else "rare"
+        return "described" if word in self._described else "common" if word in thesaurus_list("common") else "rare"
 
 
-def _telling(terms: list[Term]) -> list[Term]:
+def _needed(terms: list[Term]) -> list[Term]:
     """The terms of which one must be found, itself or in other words, for the phrase to be weighed at all."""
     return [term for term in terms if term.role != "verb"] or terms
 
 
-def _word_before(sentence: Sentence, hit: _Hit) -> str:
+def _word_before(sentence: Sentence, hit: Hit) -> str:
     return sentence.words[hit.first - 1] if hit.first else ","
 
 
-def _quality(hit: _Hit | None) -> str:
+def _is_verb(sentence: Sentence, hit: Hit) -> bool:
+    """Whether the word is used as a step to take: not "the update", and not "it removes duplicates"."""
+    word, before = sentence.words[hit.first], _word_before(sentence, hit)
+    if before in _BEFORE_A_NOUN or (word.endswith("s") and not word.endswith("ss")):
+        return False
+    if sentence.words[hit.first + 1 : hit.first + 2] in (["is"], ["are"], ["than"], ["fails"]):
+        return False
+    if word.endswith("ed") and before not in {"have", "be", "i", "and", "then"}:
+        return False
+    return hit.exact or before in BEFORE_A_VERB or before.endswith("ly") or word.endswith("ing")
+
+
+def _governor(sentence: Sentence, thing: Hit) -> str:
+    """The kind of verb whose object the thing is, when that verb is none of the phrase's."""
+    for at in range(thing.first, max(thing.first - 6, -1), -1):
+        if sentence.words[at] in VERBS and (at == 0 or sentence.words[at - 1] in BEFORE_A_VERB):
+            if at == thing.first:
+                return "itself"
+            return next((kind for kind in ("looking", "saying") if sentence.stems[at] in thesaurus_list(kind)), "doing")
+    return "nothing"
+
+
+def _quality(hit: Hit | None) -> str:
     return "none" if hit is None else "exact" if hit.exact else "similar"
-
-
-def _distance(verb: _Hit, thing: _Hit, sentence: Sentence) -> str:
-    if thing.first < verb.first:
-        return "before"
-    between = sentence.words[verb.first + 1 : thing.first]
-    if len(between) >= _REACH or not {",", ";", ":", "and", "then"}.isdisjoint(between):
-        return "apart"
-    return "next" if len(between) <= 2 else "near"
-
-
-def _fit(terms: list[Term], found: dict[Term, list[_Hit]], sentence: Sentence) -> _Fit | None:
-    if not any(term in found for term in terms):
-        return None
-    hits: dict[Role, list[_Hit]] = {"verb": [], "object": [], "modifier": [], "qualifier": []}
-    for term in terms:
-        hits[term.role] += found.get(term, [])
-    has_object = any(term.role == "object" for term in terms)
-    details = sum(max((1 + hit.exact / 2 for hit in hits[role]), default=0) for role in ("modifier", "qualifier"))
-    best = None
-    for verb, thing in product([*hits["verb"], None], [*hits["object"], None]):
-        if verb and thing and verb.first == thing.first:
-            continue
-        if not verb and not (thing and sentence.stances[thing.first] == "advised"):
-            continue
-        if verb and not thing and has_object and not verb.exact and not details:
-            continue
-        strength = details + sum(1 + hit.exact / 2 for hit in (verb, thing) if hit)
-        if verb and thing:
-            strength += {"next": 1.5, "near": 1, "before": -0.25, "apart": -0.5}[_distance(verb, thing, sentence)]
-        if best is None or strength > best.strength:
-            best = _Fit(strength, verb, thing, hits)
-    return best
 
 
 def _wording(lesson: Lesson, sentence: Sentence, step: Step) -> Iterator[str]:
     """The words around the step. Those such as "yourself" and "cannot" mean the same everywhere."""
     yield from sentence.stem_set
+    yield from (f"@{sentence.part}", f"@instruction {is_instruction(sentence, step.first)}")
     yield f"<{sentence.stems[step.first - 1] if step.first else '^'}"
-    yield from (f"@lesson {word}" for word in lesson.stems & {"cannot", "not", "never", "no", "only"})
+    yield from (f"@lesson {word}" for word in lesson.stems & _DENIALS)
     yield from (f"@sentence {stance}" for stance in set(sentence.stances))

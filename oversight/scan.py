@@ -4,12 +4,18 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from oversight.flagging.engine import Checker
+from oversight.flagging.environment import Environment
 from oversight.flagging.similarity import link_all
 from oversight.model import Entry, Flag, Progress
+from oversight.records import entry_record
 from oversight.sync.documents import find
 from oversight.sync.format import Problem
+
+if TYPE_CHECKING:
+    from oversight.flagging.judge import JudgeSettings
 
 
 @dataclass(slots=True)
@@ -17,6 +23,11 @@ class Scanned:
     id: str | int
     entry: Entry
     flags: list[Flag]
+    not_judged: str | None = None
+
+    def record(self) -> dict[str, Any]:
+        unjudged = {"not_judged": self.not_judged} if self.not_judged else {}
+        return {"id": self.id} | entry_record(self.entry, self.flags) | unjudged
 
 
 @dataclass(slots=True)
@@ -50,3 +61,27 @@ def flag(lessons: list[Scanned], checker: Checker, disabled: Collection[str], pr
     links = link_all([str(lesson.id) for lesson in lessons], [entry.text for entry in entries])
     for lesson, own, linked in zip(lessons, checker.check_all(entries, progress), links, strict=True):
         lesson.flags = own + [one for one in linked if one.rule not in disabled]
+
+
+def judge(
+    lessons: list[Scanned], settings: "JudgeSettings", environment: Environment | None, progress: Progress
+) -> None:
+    """Add a model's opinion. Its answers are kept in the user's cache folder, so that a second scan is free."""
+    from platformdirs import user_cache_path
+
+    from oversight.flagging.judge import Judge
+
+    folder = user_cache_path("oversight") / "judge"
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    entries, answers = [lesson.entry for lesson in lessons], dict[str, str]()
+    model = Judge(settings, environment, answers)
+    kept = {key: (folder / key).read_text("utf-8") for key in map(model.key, entries) if (folder / key).exists()}
+    answers |= kept
+    try:
+        verdicts = model.judge(entries, progress)
+    finally:
+        for key, answer in answers.items() - kept.items():
+            (folder / key).write_text(answer, "utf-8")
+    for lesson, verdict in zip(lessons, verdicts, strict=True):
+        lesson.flags += verdict.flags
+        lesson.not_judged = verdict.not_judged

@@ -16,6 +16,7 @@ _MODULES: list[str] = [
     "look",
     "status",
     "bank",
+    "judge",
     "report",
 ]
 

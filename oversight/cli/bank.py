@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
+from oversight.cli import judge_options
 from oversight.cli.options import AnyBank, Db, Disable, Env, Json, Reviewer, RuleFiles, Yes
 from oversight.cli.output import confirm, say, show, show_json, show_table
 from oversight.display import count
@@ -36,6 +37,7 @@ def list_(as_json: Json = False, db: Db = None) -> None:
 
 @_bank.command("set")
 def set_(
+    context: typer.Context,
     name: Name = None,
     bank: AnyBank = None,
     env: Env = None,
@@ -49,6 +51,16 @@ def set_(
     notify: Annotated[str | None, typer.Option(help="A command to run when flagged lessons arrive.")] = None,
     notify_every: Annotated[str | None, typer.Option(help="Run it at most this often. By default, 5m.")] = None,
     unset: Annotated[list[str] | None, typer.Option(help="Put a setting back to its default, such as env.")] = None,
+    judge: Annotated[
+        bool, typer.Option("--judge", help="Take the judge from the environment's variables.", rich_help_panel="Judge")
+    ] = False,
+    judge_url: judge_options.JudgeUrl = None,
+    judge_model: judge_options.JudgeModel = None,
+    judge_key_variable: judge_options.JudgeKeyVariable = None,
+    judge_command: judge_options.JudgeCommand = None,
+    judge_max_calls: judge_options.JudgeMaxCalls = None,
+    judge_batch_size: judge_options.JudgeBatchSize = None,
+    judge_timeout: judge_options.JudgeTimeout = None,
     reviewer: Reviewer = None,
     db: Db = None,
 ) -> None:
@@ -59,6 +71,17 @@ def set_(
     choices: dict[str, Any] = {"policy": policy and policy.lower(), "spot_check": spot_check, "notify": notify}
     choices |= {"rules": rules, "notify_every": notify_every and parse_duration(notify_every)}
     choices = {setting: value for setting, value in choices.items() if value is not None}
+    if judge or judge_options.any_typed(context):
+        named = (
+            judge_url,
+            judge_model,
+            judge_key_variable,
+            judge_command,
+            judge_max_calls,
+            judge_batch_size,
+            judge_timeout,
+        )
+        choices["judge"] = judge_options.judge_settings(*named).model_dump(exclude_defaults=True)
     for setting in (typed.replace("-", "_") for typed in unset or ()):
         if setting not in Settings.model_fields:
             raise InputError(f"there is no setting {setting!r}: they are {', '.join(Settings.model_fields)}")

@@ -1,10 +1,12 @@
 """Commands that read files and touch no store."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from oversight.cli import judge_options
 from oversight.cli.options import Disable, Env, FormatName, Json, RuleFiles, TextField
 from oversight.cli.output import progress, say, show, show_json, show_table
 from oversight.display import count
@@ -20,6 +22,14 @@ def scan(
     text_field: TextField = None,
     rules: RuleFiles = None,
     disable: Disable = None,
+    judge: Annotated[bool, typer.Option("--judge", help="Ask a model too.", rich_help_panel="Judge")] = False,
+    judge_url: judge_options.JudgeUrl = None,
+    judge_model: judge_options.JudgeModel = None,
+    judge_key_variable: judge_options.JudgeKeyVariable = None,
+    judge_command: judge_options.JudgeCommand = None,
+    judge_max_calls: judge_options.JudgeMaxCalls = None,
+    judge_batch_size: judge_options.JudgeBatchSize = None,
+    judge_timeout: judge_options.JudgeTimeout = None,
     as_json: Json = False,
 ) -> None:
     """Flag the lessons in files, with no store. Exits 1 if any is flagged."""
@@ -27,16 +37,28 @@ def scan(
     from oversight.cli import describe
     from oversight.flagging.engine import Checker, read_rule_files
     from oversight.flagging.environment import load_environment
-    from oversight.records import entry_record
 
+    named = (
+        judge_url,
+        judge_model,
+        judge_key_variable,
+        judge_command,
+        judge_max_calls,
+        judge_batch_size,
+        judge_timeout,
+    )
+    settings = judge_options.judge_settings(*named) if judge else None
     environment = load_environment(env) if env else None
     checker = Checker(environment, disabled=disable or (), rule_files=read_rule_files(rules or ()))
     result = scanning.read(paths, format_name, text_field)
     with progress("Checking") as advance:
         scanning.flag(result.lessons, checker, disable or (), advance)
+    if settings:
+        with progress("Judging") as advance:
+            scanning.judge(result.lessons, settings, environment, advance)
     flagged = [lesson for lesson in result.lessons if lesson.flags]
     if as_json:
-        show_json({"id": lesson.id} | entry_record(lesson.entry, lesson.flags) for lesson in result.lessons)
+        show_json(lesson.record() for lesson in result.lessons)
     else:
         for lesson in flagged:
             entry = lesson.entry
@@ -44,6 +66,8 @@ def scan(
             lines += [f"  {describe.gist(entry.text, 160)}", *describe.flag_lines(entry.text, lesson.flags), ""]
             show("\n".join(lines))
     describe.tell_unread(result.problems, result.skipped)
+    for cause, number in Counter(lesson.not_judged for lesson in result.lessons if lesson.not_judged).items():
+        say(f"{number:,} not judged: {cause}")
     hint = "" if env else " Give --env to check them against an environment too."
     say(f"{count(len(result.lessons), 'lesson')}, {len(flagged):,} flagged.{hint}")
     raise typer.Exit(2 if result.problems else 1 if flagged else 0)

@@ -17,7 +17,7 @@ from oversight.lesson import Finder, Finding, Lesson, Revision
 from oversight.model import Flag, Progress
 from oversight.selection import Filter
 from oversight.settings import Settings
-from oversight.store import banks, lessons, queue
+from oversight.store import banks, judgements, lessons, queue
 from oversight.store.bulk import chunks
 
 
@@ -53,6 +53,8 @@ def configure(bank: Handle, actor: Actor, **choices: Any) -> None:
         banks.save_settings(change.connection, bank.id, wanted.settings, wanted.environment, wanted.rule_files)
         if checker_of(wanted) is not checker_of(change.bank) and wanted.checked:
             banks.update(change.connection, bank.id, checked="")
+        if (wanted.environment, wanted.settings.judge) != (change.bank.environment, change.bank.settings.judge):
+            judgements.reopen(change.connection, bank.id)
         told = (f"{name} = {choices[name]}" if name in ("env", "policy") else name for name in choices)
         change.record("configure", actor, ", ".join(told))
         if wanted.settings.policy != "observe":

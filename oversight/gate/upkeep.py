@@ -1,9 +1,10 @@
-"""The work that no command asks for: expiring approvals, rechecking, reordering and notifying."""
+"""The work that no command asks for: expiring approvals, rechecking, reordering, judging and notifying."""
 
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from oversight.decision import SYSTEM
 from oversight.display import count
@@ -11,6 +12,7 @@ from oversight.errors import OversightError
 from oversight.gate import checks, decisions, notify, ranking
 from oversight.gate.change import changing
 from oversight.gate.handle import Handle
+from oversight.gate.judging import Bench
 from oversight.model import Progress
 from oversight.store import lessons
 from oversight.sync import publish
@@ -50,6 +52,7 @@ def in_background(bank: Handle, report: Report) -> Iterator[threading.Event]:
     follower = threading.Thread(target=Follower(bank, report).run, args=(stop,), name="follow", daemon=True)
     follower.start()
     chores: list[Callable[[Handle], None]] = [expire, notify.tell, lambda bank: recheck(bank, report), ranking.learn]
+    chores.append(partial(_judge, Bench(), report))
     for chore in chores:
         threading.Thread(target=_repeat, args=(chore, bank, report, stop), name="upkeep", daemon=True).start()
     try:
@@ -58,6 +61,11 @@ def in_background(bank: Handle, report: Report) -> Iterator[threading.Event]:
         stop.set()
         follower.join()
         publish.refresh(bank)
+
+
+def _judge(bench: Bench, report: Report, bank: Handle) -> None:
+    for cause, number in bench.sit(bank).not_judged.most_common(1):
+        report(f"{count(number, 'lesson')} not judged: {cause}", True)
 
 
 def _repeat(chore: Callable[[Handle], None], bank: Handle, report: Report, stop: threading.Event) -> None:

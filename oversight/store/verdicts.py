@@ -97,18 +97,6 @@ def examples(connection: Connection, bank: int, faulted: bool, limit: int) -> li
     return list(connection.scalars(statement.where(~revisions.c.erased).order_by(revisions.c.id.desc()).limit(limit)))
 
 
-def unjudged(connection: Connection, bank: int, limit: int, retry: bool) -> list[int]:
-    """Lessons whose text a judge has not answered on, riskiest first. `retry` includes those where it failed."""
-    open_question = revisions.c.judgement.is_distinct_from("") if retry else revisions.c.judgement.is_(None)
-    statement = (
-        select(lessons.c.id)
-        .join_from(lessons, revisions, revisions.c.id == lessons.c.shown_id)
-        .where(lessons.c.bank_id == bank, lessons.c.status != "revoked", open_question)
-        .where(revisions.c.reviewer.is_(None), ~revisions.c.deletes)
-    )
-    return list(connection.scalars(statement.order_by(lessons.c.risk.desc(), lessons.c.id).limit(limit)))
-
-
 def flagged_since(connection: Connection, bank: int, revision: int) -> list[tuple[int, int]]:
     """The revision and the lesson of each flagged text that has joined the queue after a revision."""
     statement = select(lessons.c.shown_id, lessons.c.id).where(

@@ -73,6 +73,10 @@ class Bank:
         """Every approved lesson of a namespace, or of all namespaces that start with it, oldest first."""
         return self._side.approved(namespace, prefix=prefix)
 
+    def stamp(self) -> str:
+        """A cheap mark that changes whenever `approved` could. If it is empty, nothing is known."""
+        return self._side.stamp()
+
     def brief(self) -> str:
         """A paragraph for the prompt that writes lessons: what is forbidden here, and what keeps being revoked."""
         return self._side.brief()

@@ -130,6 +130,8 @@ class Receipt:
     id: str
     status: Status
     flags: tuple[Flag, ...] = ()
+    already_waiting: bool = False
+    """Whether this very text was under review before this proposal."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """The agent's side of a bank, on a store that this process can reach. `Bank` and the server both stand on it."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Protocol
@@ -13,7 +14,7 @@ from oversight.gate.intake import Arrival, Intake, ask_to_delete, current_first,
 from oversight.gate.requests import check_episode, check_proposal, check_query
 from oversight.lesson import Lesson
 from oversight.model import Approved, Entry, EpisodeRecord, Flag, Proposal, Query, Receipt
-from oversight.store import episodes, in_use, lessons
+from oversight.store import banks, episodes, in_use, lessons
 from oversight.sync import publish
 
 
@@ -25,6 +26,8 @@ class AgentSide(Protocol):
     def recall(self, query: Query) -> list[Approved]: ...
 
     def approved(self, namespace: str, *, prefix: bool = False, key: str | None = None) -> list[Approved]: ...
+
+    def stamp(self) -> str: ...
 
     def record(self, episode: EpisodeRecord) -> None: ...
 
@@ -57,6 +60,11 @@ class LocalSide:
         with self._bank.store.read() as connection:
             served = serving.allowed(in_use.every(connection, self._bank.id, namespace, prefix=prefix, key=key))
         return [serving.as_approved(one) for one in served]
+
+    def stamp(self) -> str:
+        with self._bank.store.read() as connection:
+            head = banks.get(connection, self._bank.id).head
+            return f"{head} {len(lessons.expired(connection, self._bank.id, time.time()))}"
 
     def record(self, episode: EpisodeRecord) -> None:
         """Start an episode, or add to it. What it was served is recorded by `recall` alone."""
@@ -98,13 +106,14 @@ def take_in(change: Change, proposals: Sequence[Proposal], arrivals: Sequence[Ar
         if proposal.deletes:
             receipts.append(_delete(change, lesson, proposal))
             continue
+        waiting = lesson is not None and lesson.under_review and lesson.shown.digest == arrival.digest
         lesson, status = intake.receive(arrival, lesson, key=proposal.key)
         if proposal.key is not None:
             keyed[name] = lesson
             if lesson.live and lesson.live.digest == arrival.digest:
                 withdraw_change(change, lesson)
         flags = lesson.flags if lesson.shown.digest == arrival.digest else arrival.flags
-        receipts.append(Receipt(lesson.id, status, tuple(map(_for_the_agent, flags or ()))))
+        receipts.append(Receipt(lesson.id, status, tuple(map(_for_the_agent, flags or ())), waiting))
     intake.finish()
     return receipts
 

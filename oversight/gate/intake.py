@@ -100,7 +100,9 @@ class Intake:
             revision.group = int(links.group or number)
             revision.findings = [Finding(flag, "rule") for flag in flags]
             revision.findings += [Finding(flag, "link") for flag in links.flags if flag.rule not in off]
-        twin = Twin(revision.digest, lesson.number, number, arrival.namespace, entry.key, entry.origin.file)
+        twin = Twin(
+            revision.digest, lesson.number, number, arrival.namespace, entry.key, entry.origin.file, entry.origin.task
+        )
         self._twins.setdefault(text, []).append(twin)
         change.add_revision(lesson, revision)
         return lesson, revision

@@ -30,7 +30,14 @@ _DROP_FLAGS = flags.delete().where(flags.c.revision_id.in_(WANTED))
 _TWINS = (
     select(
         *(revisions.c.text_digest, revisions.c.digest, revisions.c.lesson_id, revisions.c.id),
-        *(lessons.c.namespace, revisions.c.key, revisions.c.file, revisions.c.refusal, revisions.c.erased),
+        *(
+            lessons.c.namespace,
+            revisions.c.key,
+            revisions.c.file,
+            revisions.c.task,
+            revisions.c.refusal,
+            revisions.c.erased,
+        ),
     )
     .join_from(revisions, lessons)
     .where(revisions.c.text_digest.in_(WANTED), IN_BANK, ~revisions.c.deletes)
@@ -50,6 +57,7 @@ class Twin(NamedTuple):
     namespace: str
     key: str | None
     file: str | None
+    task: str | None
     refusal: Refusal | None = None
     erased: bool = False
 

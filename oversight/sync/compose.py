@@ -81,8 +81,10 @@ def compose(target: BaseFormat, snapshot: Snapshot | None, lessons: Served, extr
 def _entry(lesson: InUse, template: Document, position: int | None) -> Entry:
     approved = lesson.revision.entry
     present = template.reading.entries
-    if position is not None and position < len(present) and present[position].context == approved.context:
-        return replace(present[position], text=approved.text, slot=position)
+    there = present[position] if position is not None and position < len(present) else None
+    # The source's own record serves only while the prose in it is what the reviewer saw.
+    if there and (there.context, there.origin.task) == (approved.context, approved.origin.task):
+        return replace(there, text=approved.text, slot=position)
     if lesson.revision.format == template.format.name:
         return replace(approved, origin=replace(approved.origin, file=None))
     return Entry(approved.text, origin=replace(approved.origin, file=None, line=None))

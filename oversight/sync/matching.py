@@ -111,12 +111,12 @@ class Matcher:
     def _same_text(self, change: Change, intake: Intake, arrival: Arrival) -> Lesson | None:
         """A lesson that once had this text: here, or under the same key in a file that this one grew out of."""
         entry = arrival.entry
-        if (name := (arrival.digest, entry.key)) not in self._elsewhere:
+        if (name := (arrival.digest, entry.key, entry.origin.task)) not in self._elsewhere:
             twins = [twin for twin in intake.twins(arrival) if twin.lesson not in self._now]
             own = [twin.lesson for twin in twins if twin.lesson in self._own]
             # Lessons of a file that is gated in place are its own, since deleting one must not touch another file.
             alike = (twin for twin in twins if not self._in_place or twin.file == entry.origin.file)
-            others = change.load(twin.lesson for twin in alike if twin.key == entry.key)
+            others = change.load(twin.lesson for twin in alike if (twin.key, twin.task) == name[1:])
             current = [
                 n for n, one in others.items() if current_first([one], arrival.digest) or intake.is_refused(arrival)
             ]

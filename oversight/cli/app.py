@@ -9,6 +9,8 @@ import typer
 from oversight.cli.output import say
 
 _MODULES: list[str] = [
+    "demo",
+    "review",
     "scan",
     "files",
     "attach",
@@ -18,6 +20,7 @@ _MODULES: list[str] = [
     "bank",
     "judge",
     "report",
+    "serve",
 ]
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown")

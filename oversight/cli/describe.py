@@ -1,24 +1,32 @@
 """Lessons in words, for a terminal or a log. Every text is masked."""
 
-import shlex
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 from oversight.cli.output import say
 from oversight.decision import Decision
+from oversight.describe import GLYPHS, actor, gist, quoted, story, where
 from oversight.display import count, one_line
 from oversight.flagging.secrets import mask
 from oversight.lesson import Revision
-from oversight.model import Flag, Origin
+from oversight.model import Flag
 from oversight.records import timestamp
 from oversight.sync.format import Problem
 
-GLYPHS = {"high": "✖", "medium": "▲", "low": "·"}
+__all__ = [
+    "decision_line",
+    "flag_lines",
+    "gist",
+    "indented",
+    "quoted",
+    "revision_line",
+    "story",
+    "tell_unread",
+    "where",
+    "worst",
+]
+
 _MOST_PROBLEMS = 100
-
-
-def gist(text: str, width: int = 90) -> str:
-    return one_line(mask(text), width)
 
 
 def indented(text: str) -> str:
@@ -34,17 +42,6 @@ def flag_lines(text: str, flags: Iterable[Flag]) -> Iterator[str]:
             yield f"    “{one_line(masked[flag.start : flag.end], 160)}”"
 
 
-def where(origin: Origin) -> str:
-    return f"{origin.file}:{origin.line}" if origin.file and origin.line else origin.file or ""
-
-
-def story(origin: Origin) -> str:
-    """The task, outcome, run and agent that a text came from."""
-    parts = {"task": origin.task and f"“{gist(origin.task, 70)}”", "outcome": origin.outcome}
-    parts |= {"run": origin.run, "agent": origin.agent}
-    return " · ".join(f"{name} {gist(value)}" for name, value in parts.items() if value)
-
-
 def tell_unread(problems: Sequence[Problem], skipped: Sequence[str]) -> None:
     for problem in problems[:_MOST_PROBLEMS]:
         say(f"error: {mask(str(problem))}")
@@ -52,11 +49,6 @@ def tell_unread(problems: Sequence[Problem], skipped: Sequence[str]) -> None:
         say(f"error: and {len(problems) - _MOST_PROBLEMS:,} more")
     if skipped:
         say(f"Skipped {count(len(skipped), 'file')} in no known format, such as {skipped[0]}.")
-
-
-def quoted(argument: object) -> str:
-    """As it would be typed in a shell."""
-    return shlex.quote(str(argument))
 
 
 def worst(flags: Sequence[Flag]) -> str:
@@ -71,7 +63,6 @@ def revision_line(revision: Revision) -> str:
 
 
 def decision_line(decision: Decision) -> str:
-    who = f"policy {decision.actor}" if decision.actor_kind == "policy" else decision.actor
     what = f" lesson {decision.lesson_id} ({(decision.digest or '')[:12]})" if decision.lesson_id else ""
     why = f": {gist(decision.reason, 200)}" if decision.reason else ""
-    return f"{timestamp(decision.at)}  {who}  {decision.action}{what}{why}"
+    return f"{timestamp(decision.at)}  {actor(decision)}  {decision.action}{what}{why}"

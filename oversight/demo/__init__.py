@@ -1,0 +1,1 @@
+"""`oversight demo`: a sample agent and a throw-away store."""

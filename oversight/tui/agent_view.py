@@ -1,0 +1,39 @@
+"""The demo's extra pane: what the sample agent says that it now reads."""
+
+from collections.abc import Callable
+
+from textual.content import Content
+
+from oversight.display import count
+from oversight.tui.page import Block, Page
+from oversight.tui.text import GOOD, MUTED, dotted, headline, plain
+
+_POLL_SECONDS = 0.1
+
+
+class AgentView(Page):
+    def __init__(self, memory: Callable[[], list[str]]) -> None:
+        super().__init__(classes="pane")
+        self._memory = memory
+        self._read: list[str] = []
+
+    def on_mount(self) -> None:
+        self._draw()
+        self.set_interval(_POLL_SECONDS, self._look)
+
+    def on_resize(self) -> None:
+        self._draw()
+
+    def _look(self) -> None:
+        if set(now := self._memory()) != set(self._read):
+            self._read = [one for one in now if one not in self._read] + [one for one in self._read if one in now]
+            self._draw()
+
+    def _draw(self) -> None:
+        size = plain(count(len(self._read), "lesson"), GOOD if self._read else MUTED)
+        self.border_title = dotted([plain("What the sample agent now reads", "bold $foreground"), size])
+        width = max(self.scrollable_content_region.width - 3, 8)
+        lessons = [
+            Block(Content(headline(one)).truncate(width, ellipsis=True), plain("✓ ", GOOD)) for one in self._read
+        ]
+        self.show(lessons or [Block(plain("Nothing yet. Approve a lesson and it appears here.", MUTED))])

@@ -1,0 +1,327 @@
+"""The actions that decide. Each applies to the lesson as it was painted, or to the marked ones as they were marked."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from oversight.describe import PAST_TENSE
+from oversight.display import age, count
+from oversight.durations import parse_duration
+from oversight.errors import ConflictError
+from oversight.lesson import Lesson, Seen
+from oversight.review import Outcome
+from oversight.selection import Filter
+from oversight.tui.compare import Compare, Verdict
+from oversight.tui.dialogs import Choose, Confirm, Prompt
+from oversight.tui.dossier import Dossier
+from oversight.tui.text import BAD, GOOD, MUTED, WARNING
+
+if TYPE_CHECKING:
+    from oversight.tui.workbench import Workbench
+
+T = TypeVar("T")
+_PATIENCE_SECONDS = 0.3
+
+
+class _Selection(NamedTuple):
+    seen: list[Seen]
+    twins: list[int]
+    """Folded into the same lines, and so unread. They may be revoked or snoozed with them, but never approved."""
+    marked: bool
+
+    def name(self, with_twins: bool = False) -> str:
+        size = len(self.seen) + len(self.twins) * with_twins
+        return count(size, "lesson") if self.marked or size > 1 else f"lesson {self.seen[0].id}"
+
+
+class Deciding:
+    def __init__(self, screen: "Workbench") -> None:
+        self._screen, self._app = screen, screen.app
+        self._review, self._queue = screen.review, screen.queue
+        self._busy = False
+        self.just_revoked: Lesson | None = None
+        """The lesson whose trace is on offer."""
+
+    async def approve(self) -> None:
+        if chosen := self._selection():
+            work = partial(self._decide, lambda: self._review.approve(chosen.seen), "✓ Approved", GOOD)
+            await self._confirmed(chosen, "Approve", work, with_twins=False)
+
+    async def approve_for(self) -> None:
+        async def approve(seconds: float) -> None:
+            work = partial(self._review.approve, chosen.seen, seconds=seconds)
+            await self._decide(work, "✓ Approved", GOOD, f" for {age(seconds)}")
+
+        if selection := self._selection():
+            chosen = selection
+            why = "For how long? It then stops being served, and returns to the queue."
+            await self._app.ask(Prompt(f"Approve {chosen.name()} for a time", why, parse_duration, "7d"), approve)
+
+    async def revoke(self) -> None:
+        if chosen := self._selection():
+            await self._confirmed(chosen, "Revoke", partial(self._revoke, chosen, ""), with_twins=True)
+
+    async def revoke_with_reason(self) -> None:
+        if chosen := self._selection():
+            why = "Why? The reason is logged, and shown if the lesson comes back."
+            await self._app.ask(Prompt(f"Revoke {chosen.name(True)}", why, str), partial(self._revoke, chosen))
+
+    async def snooze(self) -> None:
+        async def snooze(seconds: float) -> None:
+            work = lambda: self._review.snooze(self._with_twins(chosen), seconds)  # noqa: E731
+            await self._decide(work, "Snoozed", "", f" for {age(seconds)}")
+
+        if selection := self._selection():
+            chosen = selection
+            why = "For how long? Try 30m, 12h, 2d or 1w."
+            await self._app.ask(Prompt(f"Snooze {chosen.name(True)}", why, parse_duration, "1d"), snooze)
+
+    async def dismiss_flag(self) -> None:
+        async def dismiss(labels: Sequence[str]) -> None:
+            await self._decide(lambda: self._review.dismiss(chosen.seen, labels), "Cleared flags on", "", stays=True)
+
+        if not (selection := self._selection()):
+            return
+        chosen, dossier = selection, self._screen.dossier
+        own = list(dict.fromkeys(flag.label for flag in dossier.lesson.flags)) if dossier else []
+        labels = await asyncio.to_thread(self._review.labels) if chosen.marked else own
+        if not labels:
+            self._screen.tell("There is no flag to dismiss.", MUTED)
+        elif len(labels) == 1 and not chosen.marked:
+            await dismiss(labels)
+        else:
+            options = [*((label, "", [label]) for label in labels), ("every flag", "", [])]
+            await self._app.ask(Choose(f"Dismiss a flag on {chosen.name()}", options), dismiss)
+
+    async def keep_best(self) -> None:
+        if not (dossier := self._read()):
+            return
+        lesson, kept = dossier.lesson, dossier.approved_twin or dossier.lesson
+        if kept is lesson and not (dossier.twins or self._queue.wanted.group):
+            self._screen.tell("No near-duplicate of this lesson waits for review.", MUTED)
+            return
+        opened = self._queue.wanted.group is not None  # the reviewer has picked the best by hand
+        twins = [one for one in self._queue.listing.rows if one != lesson.number] if opened else dossier.twins
+        kept = lesson if opened else kept
+
+        def keep() -> Outcome:
+            others = self._with_twins(_Selection([lesson.seen], twins, marked=False))
+            return self._review.keep(kept.seen, others[kept is lesson :])
+
+        await self._keep(keep, kept)
+
+    async def compare(self) -> None:
+        async def settle(verdict: Verdict) -> None:
+            if verdict == "both":
+                await self._decide(lambda: self._review.approve([left.seen, right.seen]), "✓ Approved", GOOD)
+            elif verdict == "merge":
+                await self._write(f"Merge lessons {left.id} and {right.id}", f"{left.text}\n{right.text}", left, right)
+            else:
+                kept, other = (left, right) if verdict == "left" else (right, left)
+                await self._keep(lambda: self._review.keep(kept.seen, [other.seen]), kept)
+
+        if not (dossier := self._read()):
+            return
+        if not dossier.rival:
+            self._screen.tell("No flag sets this lesson against another.", MUTED)
+            return
+        left, right = dossier.lesson, dossier.rival
+        await self._app.ask(Compare(left, right), settle)
+
+    async def edit(self) -> None:
+        if dossier := self._read():
+            await self._write(f"Edit lesson {dossier.lesson.id}", dossier.lesson.text, dossier.lesson)
+
+    async def edit_outside(self) -> None:
+        await self.edit()
+        if self._app.screen is not self._screen:
+            await self._app.screen.run_action("edit_outside")
+
+    async def cut(self) -> None:
+        if not (dossier := self._read()):
+            return
+        if dossier.fix:
+            await self._write(f"Lesson {dossier.lesson.id} with the flagged words cut", dossier.fix, dossier.lesson)
+        else:
+            self._screen.tell("No flag here offers a safe cut.", MUTED, self._screen.keys.hint("edit", "edit"))
+
+    async def add(self) -> None:
+        await self._write("Add a lesson", "", None)
+
+    async def undo(self) -> None:
+        async def undo() -> None:
+            made = await self._apply(self._review.undo, stays=True)
+            self._queue.move_on(made[0].lesson_id)
+            self._screen.redraw()
+            numbers = {one.lesson_id for one in made}
+            which = f"lesson {made[0].lesson_id}" if len(numbers) == 1 else count(len(numbers), "lesson")
+            actions = " and ".join(dict.fromkeys(PAST_TENSE[one.action] for one in made))
+            self._screen.tell(f"↶ Undone: you had {actions} {which}.")
+
+        await self._patiently(undo)
+
+    def withdraw_offer(self) -> None:
+        if self.just_revoked:
+            self.just_revoked = None
+            self._screen.tell("")
+
+    def _read(self) -> Dossier | None:
+        """The lesson on screen, unless the key came before the reviewer could have read it."""
+        if self._screen.dossier and (self._app.pressed_at < self._screen.readable_at or self._screen.is_turning):
+            self._screen.tell("Nothing was decided: this lesson has only just appeared.", WARNING)
+            return None
+        return self._screen.dossier
+
+    def _selection(self) -> _Selection | None:
+        marks, listing = self._queue.marks, self._queue.listing
+        if marks:
+            lines = {listing.place_of(number): number for number in marks if listing.size(number) > 1}
+            twins = [twin for number in lines.values() for twin in listing.twins(number) if twin not in marks]
+            return _Selection(list(marks.values()), twins, marked=True)
+        dossier = self._read()
+        return _Selection([dossier.lesson.seen], dossier.twins, marked=False) if dossier else None
+
+    def _with_twins(self, chosen: _Selection) -> list[Seen]:
+        """Leaves out a twin that has since been decided, or rewritten into something else."""
+        groups = {one: row.group for one in chosen.twins if (row := self._queue.listing.rows.get(one))}
+        twins = self._review.load(groups).values() if groups else ()
+        return chosen.seen + [
+            one.seen for one in twins if one.queued and one.shown.group == groups[one.number] and not one.shown.deletes
+        ]
+
+    async def _confirmed(
+        self, chosen: _Selection, verb: str, work: Callable[[], Awaitable[None]], *, with_twins: bool
+    ) -> None:
+        if not chosen.marked:
+            await work()
+            return
+        rows, _ = await asyncio.to_thread(self._review.rows, Filter(self._queue.wanted.view, flagged=True))
+        covered = {int(one.id) for one in chosen.seen}.union(chosen.twins if with_twins else ())
+        details = [f"Flagged: {sum(row.number in covered for row in rows):,} of {len(covered):,}."]
+        if chosen.twins:
+            fate = "included" if with_twins else "left in the queue"
+            details.append(f"{count(len(chosen.twins), 'near-duplicate')} folded into these lines: {fate}.")
+        details.append("One undo reverses it all.")
+        await self._app.ask(Confirm(f"{verb} {chosen.name(with_twins)}?", details, verb.lower()), lambda _: work())
+
+    async def _revoke(self, chosen: _Selection, reason: str) -> None:
+        await self._decide(lambda: self._review.revoke(self._with_twins(chosen), reason or None), "⊘ Revoked", BAD)
+
+    async def _keep(self, work: Callable[[], Outcome], kept: Lesson) -> None:
+        async def keep() -> None:
+            outcome = await self._apply(work)
+            self._tell(f"✓ Kept lesson {kept.id} and revoked {count(len(outcome.decided) - 1, 'other')}.", GOOD)
+
+        await self._patiently(keep)
+
+    async def _decide(
+        self, work: Callable[[], Outcome], done: str, style: str, how: str = "", *, stays: bool = False
+    ) -> None:
+        async def decide() -> None:
+            self._report(await self._apply(work, stays=stays), done, style, how)
+
+        await self._patiently(decide)
+
+    def _report(self, outcome: Outcome, done: str, style: str, how: str) -> None:
+        decided = outcome.decided
+        if not decided:
+            one, *more = outcome.unchanged
+            self._screen.tell(f"Nothing to do{'' if more else f': lesson {one.id} is {one.state}'}.", MUTED)
+            return
+        first = decided[0]
+        message = f"{done} {count(len(decided), 'lesson') if decided[1:] else f'lesson {first.id}'}{how}."
+        if not decided[1:] and style == BAD and first.live:
+            message = f"⊘ Turned down the change. Lesson {first.id} stays in use as it was."
+        elif not decided[1:] and style == GOOD and first.shown.deletes:
+            message = f"✓ Deleted lesson {first.id}."
+        if outcome.raised:
+            self.just_revoked = first
+            message += f" {count(outcome.raised, 'related lesson')} came up."
+        self._tell(message, style)
+
+    def _tell(self, message: str, style: str) -> None:
+        keys = self._screen.keys
+        traces = [keys.hint("trace", f"trace {self.just_revoked.id}")] if self.just_revoked else []
+        self._screen.tell(message, style, *traces, keys.hint("undo", "undo"))
+
+    async def _write(self, title: str, text: str, lesson: Lesson | None, merged: Lesson | None = None) -> None:
+        from oversight.tui.editor import Editor  # the text area is slow to import
+
+        targets = [one.seen for one in (lesson, merged) if one]
+
+        def write(text: str) -> str:
+            if not targets:
+                return f"✓ Added and approved lesson {self._review.add(text).id}."
+            if merged:
+                self._review.keep(targets[0], targets[1:], text)
+                return f"✓ Merged into lesson {targets[0].id}, and revoked lesson {merged.id}."
+            return f"✓ Edited and approved lesson {self._review.edit(targets[0], text).id}."
+
+        async def save(text: str) -> None:
+            try:
+                saved.append(await self._apply(partial(write, text), stays=lesson is None))
+            except ConflictError as error:
+                targets[:] = [self._review.lesson(one.id).seen for one in targets]
+                raise ConflictError(f"{error} Save again to put your text in its place.") from error
+
+        def closed(_: bool) -> None:
+            self._screen.expect()
+            self._tell(saved[-1], GOOD)
+
+        saved: list[str] = []
+        editor = Editor(
+            title,
+            text,
+            original=lesson.text if lesson and not merged else "",
+            context=lesson.shown.entry.context if lesson else "",
+            check=lambda text: self._review.check(text, lesson),
+            save=save,
+        )
+        await self._app.ask(editor, closed)
+
+    async def _patiently(self, work: Callable[[], Awaitable[None]]) -> None:
+        """Later keys wait for a quick decision, so that they keep their order. A slow one goes on behind them."""
+        if self._busy:
+            self._screen.tell("Your last decision is still being saved.", WARNING)
+            return
+
+        async def run() -> None:
+            try:
+                await work()
+            finally:
+                self._busy = False
+
+        self._busy = True
+        worker = self._screen.start(run, "decide")
+        with suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.shield(worker.wait()), _PATIENCE_SECONDS)
+        if self._busy:
+            self._screen.tell("Saving…", MUTED)
+
+    async def _apply(self, work: Callable[[], T], *, stays: bool = False) -> T:
+        """Make one change to the bank, then show the next lesson unless the cursor `stays`."""
+        queue = self._queue
+        self.just_revoked = None
+        cursor, following, marked = queue.cursor, queue.following(), bool(queue.marks)
+        async with queue.lock:
+            try:
+                result = await self._screen.session.write(work)
+            except ConflictError:
+                await self._unmark_changed()
+                raise
+            queue.marks.clear()
+            moved = queue.cursor != cursor
+            changed = await queue.catch_up()
+            if stays and queue.cursor == cursor:
+                queue.resume_at(following)
+            elif not (moved or marked):
+                queue.move_on(following)
+            self._screen.redraw(changed)
+        return result
+
+    async def _unmark_changed(self) -> None:
+        now = await asyncio.to_thread(self._review.load, list(self._queue.marks))
+        self._queue.marks = {n: seen for n, seen in self._queue.marks.items() if n in now and now[n].seen == seen}
+        self._screen.redraw(asked=False)

@@ -1,0 +1,159 @@
+"""The four reports on a bank's episodes, one to a tab. Each is worked out when it is first shown."""
+
+import asyncio
+from collections.abc import Iterator
+from functools import partial
+from typing import ClassVar
+
+from rich.cells import cell_len
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import HorizontalScroll, VerticalScroll
+from textual.content import Content
+from textual.screen import Screen
+from textual.widget import Widget
+from textual.widgets import Static
+from textual_plotext import PlotextPlot
+
+from oversight.describe import quoted
+from oversight.display import count, one_line
+from oversight.errors import OversightError
+from oversight.evidence.report import REPORTS, Plot, Report, Table
+from oversight.model import EpisodeRecord
+from oversight.tui.footer import Bar, clickable
+from oversight.tui.header import tab
+from oversight.tui.keys import hint
+from oversight.tui.session import Session
+from oversight.tui.text import ACCENT, BAD, MUTED, WARNING, line, plain, safe
+
+_NAMES = list(REPORTS)
+_MOST_ROWS = 200
+_MOST_TICKS = 12
+_COLOURS = [(66, 135, 245), (224, 130, 30), (46, 160, 100), (214, 72, 96), (150, 100, 220), (30, 160, 180)]
+_MARKERS = "●◆■▲○◇"
+
+
+class Evidence(Screen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *(Binding(str(index + 1), f"show({index})") for index in range(len(_NAMES))),
+        Binding("tab,right,l", "step(1)", priority=True),
+        Binding("shift+tab,left,h", "step(-1)", priority=True),
+        Binding("j", "scroll(3)"),
+        Binding("k", "scroll(-3)"),
+        Binding("escape,q", "dismiss", priority=True),
+    ]
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._episodes: list[EpisodeRecord] | None = None
+        self._reports: dict[str, Report] = {}
+        self._index = 0
+        self._tabs = Bar()
+        self._body = VerticalScroll(classes="pane")
+
+    def compose(self) -> ComposeResult:
+        yield self._tabs
+        yield self._body
+        yield Bar(hint("←→", "report"), hint("↑↓", "scroll"), hint("esc", "back to the queue"))
+
+    def on_mount(self) -> None:
+        self.action_show(0)
+
+    def action_step(self, by: int) -> None:
+        self.action_show((self._index + by) % len(_NAMES))
+
+    def action_scroll(self, lines: int) -> None:
+        self._body.scroll_relative(y=lines, animate=False)
+
+    def action_show(self, index: int) -> None:
+        self._index = index
+        tabs = (
+            clickable(tab(str(n + 1), name.title(), n == index), f"screen.show({n})") for n, name in enumerate(_NAMES)
+        )
+        self._tabs.show(Content("").join(tabs), last=[line(self._session.review.bank.name, f"bold {ACCENT}", 24)])
+        self._show(_NAMES[index])
+
+    @work(exclusive=True)
+    async def _show(self, name: str) -> None:
+        self._body.border_title = plain("Working it out…", MUTED)
+        await self._body.remove_children()
+        try:
+            report = self._reports[name] = self._reports.get(name) or await asyncio.to_thread(self._work_out, name)
+        except OversightError as error:
+            self._body.border_title = plain(name.title(), "bold")
+            await self._body.mount(Static(plain(error, BAD)))
+            return
+        self._body.border_title = line(report.title, "bold $foreground")
+        await self._body.mount_all(self._parts(report))
+        self._body.scroll_home(animate=False)
+        if name == "effects" and self._episodes:
+            await self._flag_harmful()
+
+    def _work_out(self, name: str) -> Report:
+        if self._episodes is None:
+            self._episodes = self._session.review.episodes()
+        return REPORTS[name](self._episodes)
+
+    async def _flag_harmful(self) -> None:
+        from oversight.evidence.harm import flag_harmful
+
+        try:
+            if flagged := await self._session.write(partial(flag_harmful, self._session.review)):
+                self.app.notify(f"{count(flagged, 'lesson')} shown to hurt came up for review.", severity="warning")
+        except OversightError as error:
+            self.app.notify(str(error), severity="error")
+
+    def _parts(self, report: Report) -> Iterator[Widget]:
+        yield from (Static(plain(sentence), classes="conclusion") for sentence in report.conclusions)
+        yield from (Static(plain("Missing: ", WARNING) + plain(one), classes="missing") for one in report.missing)
+        if not self._episodes:
+            command = f"oversight episodes import FILE --bank {quoted(self._session.review.bank.name)}"
+            yield Static(
+                plain("Record episodes with Bank.episode(), or bring a file of them:\n") + plain(command, "bold")
+            )
+        yield from map(Chart, report.plots)
+        for table in report.tables:
+            yield Static(line(table.title, f"bold {ACCENT}"), classes="caption")
+            yield HorizontalScroll(Static(_table(table)), classes="table", can_focus=False)
+
+
+class Chart(PlotextPlot):
+    def __init__(self, plot: Plot) -> None:
+        super().__init__()
+        self._drawn = plot
+        self.border_title = line(f"{plot.title} ({plot.y_label})", f"bold {ACCENT}")
+
+    def on_mount(self) -> None:
+        plot, legend = self._drawn, []
+        for index, series in enumerate(one for one in plot.series if one.x):
+            colour, marker = _COLOURS[index % len(_COLOURS)], _MARKERS[index % len(_MARKERS)]
+            for x, low, high in zip(series.x, series.low, series.high, strict=False):
+                self.plt.plot([x, x], [low, high], marker="│", color=colour)
+            if series.style == "line":
+                self.plt.plot(list(series.x), list(series.y), marker="braille", color=colour)
+            else:
+                self.plt.scatter(list(series.x), list(series.y), marker=marker, color=colour)
+            legend.append(
+                line(f"{'⠤' if series.style == 'line' else marker} {series.label}", f"rgb{colour}".replace(" ", ""), 30)
+            )
+        self.border_subtitle = Content("  ").join(legend)
+        self.plt.xlabel(one_line(safe(plot.x_label), 60))
+        if plot.ticks:
+            places = list(range(0, len(plot.ticks), len(plot.ticks) // _MOST_TICKS + 1))
+            self.plt.xticks([*places], [one_line(safe(plot.ticks[place]), 24) for place in places])
+            self.plt.xlim(-0.5, len(plot.ticks) - 0.5)
+
+
+def _table(table: Table) -> Content:
+    rows = [[one_line(safe(cell), 60) for cell in row] for row in (table.header, *table.rows[:_MOST_ROWS])]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    lines = [
+        Content("  ").join(Content(cell).truncate(width, pad=True) for cell, width in zip(row, widths, strict=True))
+        for row in rows
+    ]
+    lines[0] = lines[0].stylize(MUTED)
+    if len(table.rows) > _MOST_ROWS:
+        lines.append(plain(f"and {len(table.rows) - _MOST_ROWS:,} more: see `oversight report`", MUTED))
+    return Content("\n").join(lines)

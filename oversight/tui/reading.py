@@ -1,0 +1,101 @@
+"""Pages to read: the help, and the trace of a lesson."""
+
+from collections.abc import Iterable, Iterator
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+
+from oversight.describe import GLYPHS
+from oversight.display import count
+from oversight.gate.lineage import Trace
+from oversight.lesson import Lesson
+from oversight.tui import detail
+from oversight.tui.dialogs import Dialog
+from oversight.tui.footer import Bar
+from oversight.tui.keys import SECTIONS, Keymap, hint
+from oversight.tui.page import GAP, Block, Page, heading
+from oversight.tui.text import ACCENT, BAD, GOOD, MUTED, dotted, headline, line, plain
+
+_MOST_LISTED = 200
+_OUTCOMES = {"success": ("✓ success", GOOD), "failure": ("✖ failure", BAD), None: ("· unfinished", MUTED)}
+
+
+class Reader(Dialog[bool]):
+    """With an `offer`, enter accepts it."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("j,down", "turn(0.2)"),
+        Binding("k,up", "turn(-0.2)"),
+        Binding("pagedown,space", "turn(0.9)"),
+        Binding("pageup", "turn(-0.9)"),
+        Binding("enter", "accept", priority=True),
+        Binding("q,question_mark", "cancel", priority=True),
+    ]
+
+    def __init__(self, title: str, blocks: Iterable[Block], offer: str | None = None) -> None:
+        super().__init__(title)
+        self._page = Page(blocks)
+        self._offer = offer
+
+    def compose(self) -> ComposeResult:
+        with self.frame("large"):
+            yield self._page
+            offers = [hint("enter", self._offer)] if self._offer else []
+            yield Bar(*offers, hint("↑↓", "scroll"), hint("esc", "close"))
+
+    def action_turn(self, pages: float) -> None:
+        self._page.turn(pages)
+
+    def action_accept(self) -> None:
+        self.dismiss(True if self._offer else None)
+
+
+def help_blocks(keys: Keymap, width: int) -> Iterator[Block]:
+    yield Block(plain("The agent is given only what you approve, exactly as you approved it."))
+    marks = " · ".join(f"{glyph} {severity}" for severity, glyph in GLYPHS.items())
+    yield from (Block(plain(f"Flags: {marks}. Unflagged does not mean safe.", MUTED)), GAP)
+    lines: list[Content] = []
+    for section, actions in SECTIONS.items():
+        lines.append(heading(section).body)
+        for action in actions:
+            lines.append(plain(f"  {' '.join(keys.labels(action.id)):10}", "bold") + plain(action.title))
+        lines.append(Content(""))
+    if width >= 120:
+        half = lines.index(Content(""), len(lines) // 2 - 4) + 1
+        left = lines[:half] + [Content("")] * (len(lines) - 2 * half)
+        lines = [one.truncate(54, pad=True) + other for one, other in zip(left, lines[half:], strict=False)]
+    yield from map(Block, lines)
+    yield Block(plain("To choose other keys, see `oversight review --help`.", MUTED))
+
+
+def trace_blocks(trace: Trace) -> Iterator[Block]:
+    yield from (Block(detail.title(trace.lesson)), Block(line(headline(trace.lesson.text))), GAP)
+    failed = sum(episode.outcome == "failure" for episode in trace.episodes)
+    yield heading(f"Served in {count(len(trace.episodes), 'episode')}, of which {failed:,} failed")
+    for episode in trace.episodes[:_MOST_LISTED]:
+        words, colour = _OUTCOMES[episode.outcome]
+        about = dotted([line(episode.task or ""), line(episode.run or "", MUTED)])
+        yield Block(about, plain(f"  {words:14}", colour))
+    yield from _rest(len(trace.episodes))
+    yield heading(f"{count(len(trace.descendants), 'lesson')} written in those episodes, or descended from one")
+    for child in trace.descendants[:_MOST_LISTED]:
+        yield from _relative(child.lesson, min(child.generation, 8), f"after lesson {child.parent} was served")
+    yield from _rest(len(trace.descendants))
+    if trace.meanwhile:
+        yield heading(f"{count(len(trace.meanwhile), 'lesson')} written outside any episode while it was in use")
+        for lesson in trace.meanwhile[:_MOST_LISTED]:
+            yield from _relative(lesson, 1, "")
+        yield from _rest(len(trace.meanwhile))
+
+
+def _relative(lesson: Lesson, depth: int, how: str) -> Iterator[Block]:
+    yield Block(dotted([detail.title(lesson), plain(how, MUTED)]), plain("  " * depth + "└ ", ACCENT))
+    yield Block(line(headline(lesson.text), width=120), Content("  " * (depth + 1)))
+
+
+def _rest(total: int) -> Iterator[Block]:
+    if total > _MOST_LISTED:
+        yield Block(plain(f"  and {total - _MOST_LISTED:,} more: see `oversight trace`", MUTED))
+    yield GAP

@@ -1,0 +1,49 @@
+import socket
+
+import pytest
+
+from oversight import Bank
+from oversight.review import Review
+from oversight.selection import Filter
+
+
+@pytest.fixture(autouse=True)
+def _offline(monkeypatch):
+    """No library here may look a host up. PostgreSQL is given by address."""
+    resolve, asked = socket.getaddrinfo, []
+
+    def only_loopback(host, *arguments, **options):
+        if host not in ("127.0.0.1", "localhost"):
+            asked.append(host)
+            raise OSError("the tests are offline")
+        return resolve(host, *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", only_loopback)
+    yield
+    assert not asked
+
+
+@pytest.fixture
+def bank():
+    with Bank("agent") as opened:
+        yield opened
+
+
+class Reviewer(Review):
+    def waiting(self):
+        return list(self.lessons(Filter("pending")))
+
+    def texts_waiting(self):
+        return sorted(lesson.text for lesson in self.waiting())
+
+    def approve_all(self):
+        self.approve(lesson.seen for lesson in self.waiting())
+
+    def find(self, text):
+        (found,) = [lesson for lesson in self.lessons(Filter()) if text in lesson.text]
+        return found
+
+
+@pytest.fixture
+def reviewer(bank):
+    return Reviewer(bank.name)

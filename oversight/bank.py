@@ -83,7 +83,7 @@ class Bank:
 
     def episode(
         self,
-        task: str,
+        task: str | None,
         *,
         run: str | None = None,
         id: str | None = None,
@@ -165,6 +165,11 @@ class Episode:
 
 
 def _connect(name: str, env: str | os.PathLike[str] | None, db: str, token: str | None) -> AgentSide:
+    if db.lower().startswith(("http://", "https://")):
+        from oversight.remote.side import RemoteSide
+
+        # `env` is left out: over a server, a bank's spec is for its reviewers to choose.
+        return RemoteSide(db, name, token or os.environ.get("OVERSIGHT_TOKEN", ""))
     bank = open_bank(name, db, create=True)
     if env is not None:
         configure(bank, Actor("the agent", "system"), env=os.fspath(env))

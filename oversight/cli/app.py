@@ -20,6 +20,7 @@ _MODULES: list[str] = [
     "bank",
     "judge",
     "report",
+    "trials",
     "serve",
 ]
 

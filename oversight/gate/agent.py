@@ -113,7 +113,7 @@ def take_in(change: Change, proposals: Sequence[Proposal], arrivals: Sequence[Ar
             if lesson.live and lesson.live.digest == arrival.digest:
                 withdraw_change(change, lesson)
         flags = lesson.flags if lesson.shown.digest == arrival.digest else arrival.flags
-        receipts.append(Receipt(lesson.id, status, tuple(map(_for_the_agent, flags or ())), waiting))
+        receipts.append(Receipt(lesson.id, status, tuple(map(for_the_agent, flags or ())), waiting))
     intake.finish()
     return receipts
 
@@ -126,7 +126,7 @@ def follow_up(bank: Handle, change: Change) -> None:
         notify.tell(bank)
 
 
-def _for_the_agent(flag: Flag) -> Flag:
+def for_the_agent(flag: Flag) -> Flag:
     """A receipt may reach the agent's prompt, so it quotes no other lesson and carries no model's words."""
     if flag.related:
         return replace(flag, message=f"{flag.label}: see lesson {flag.related}.", fix=None)

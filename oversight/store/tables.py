@@ -301,6 +301,73 @@ class JudgementRow(_Row, table=True):
     answer: str = _column(AnyText)
 
 
+class TokenRow(_Row, table=True):
+    """What lets an agent in to a server. The token itself is never stored."""
+
+    __tablename__ = "token"
+    __table_args__ = (Index("token_by_digest", "digest", unique=True), _NEVER_REUSE_IDS)
+
+    id: int = _id()
+    name: str = _column(AnyText)
+    digest: str = _column(Text)
+    created_at: float = _column(Double)
+    revoked_at: float | None = _column(Double)
+
+
+class TokenScopeRow(_Row, table=True):
+    """By id, so that a token does not pass to a later bank of the same name."""
+
+    __tablename__ = "token_scope"
+
+    token_id: int = _owner("token", primary_key=True)
+    bank_id: int = _owner("bank", primary_key=True)
+
+
+class ReceiptRow(_Row, table=True):
+    """What became of a request with an idempotency key. It holds hashes, ids and statuses, and no text."""
+
+    __tablename__ = "receipt"
+    __table_args__ = (Index("receipt_by_age", "bank_id", "created_at"),)
+
+    bank_id: int = _owner("bank", primary_key=True)
+    key_digest: str = _column(Text, primary_key=True)
+    request_digest: str = _column(Text)
+    outcomes: str = _column(Text)
+    created_at: float = _column(Double)
+
+
+class EvaluationRow(_Row, table=True):
+    """A finished run of the user's command, kept only until the trial or repair that needs it has ended."""
+
+    __tablename__ = "evaluation"
+
+    bank_id: int = _owner("bank", primary_key=True)
+    job: str = _column(Text, primary_key=True)
+    key: str = _column(Text, primary_key=True)
+    at: float = _column(Double)
+    results: str = _column(AnyText)  # where the bank has a judge this holds traces, which may quote a lesson
+
+
+class AttemptRow(_Row, table=True):
+    """A patch that `repair` tried: an edge of the lineage graph. It holds hashes and counts, and no text."""
+
+    __tablename__ = "attempt"
+    __table_args__ = (_NEVER_REUSE_IDS,)
+
+    id: int = _id()
+    bank_id: int = _owner("bank", index=True)
+    study: str = _column(Text)
+    at: float = _column(Double)
+    parent: str = _column(Text)
+    child: str = _column(Text)
+    patch: str = _column(Text)
+    kind: str = _column(Text)
+    lesson: str = _column(Text)
+    source: str | None = _column(Text)
+    outcome: str = _column(Text)
+    evidence: str = _column(Text)
+
+
 banks = metadata.tables["bank"]
 lessons = metadata.tables["lesson"]
 revisions = metadata.tables["revision"]
@@ -314,3 +381,8 @@ outputs = metadata.tables["output"]
 episodes = metadata.tables["episode"]
 exposures = metadata.tables["exposure"]
 judgements = metadata.tables["judgement"]
+tokens = metadata.tables["token"]
+token_scopes = metadata.tables["token_scope"]
+receipts = metadata.tables["receipt"]
+evaluations = metadata.tables["evaluation"]
+attempts = metadata.tables["attempt"]

@@ -11,6 +11,7 @@ from oversight.settings import Settings
 from oversight.store import banks, queue, sources, verdicts
 from oversight.store.sources import Source
 from oversight.store.verdicts import RuleTally
+from oversight.sync import in_place
 from oversight.sync.follow import is_followed
 
 
@@ -84,5 +85,5 @@ def upheld_share(tally: RuleTally) -> Share | None:
 
 
 def _source_health(bank: Handle, source: Source, formats: list[str]) -> SourceHealth:
-    gate = {"import": "none", "publish": "held", "in-place": "withdrawn"}[source.mode]
+    gate = {"import": "none", "publish": "held"}.get(source.mode) or in_place.strength(bank, source, formats)
     return SourceHealth(source, formats, source.mode != "import" and is_followed(bank, source), gate)

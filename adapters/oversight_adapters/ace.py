@@ -39,6 +39,7 @@ def _section(heading: str) -> str:
 
 class Ace(SectionedFormat):
     name = "ace"
+    loaded_once = True
     description = "ACE playbook"
     scaffolding = "Bullet ids, `helpful` and `harmful` counters, and the standard and AppWorld section headings"
     gap = "\n"

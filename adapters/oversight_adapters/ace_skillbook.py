@@ -68,6 +68,7 @@ class _Book:
 
 class AceSkillbook(Format):
     name = "ace-skillbook"
+    loaded_once = True
     description = "Skillbook of the Agentic Context Engine"
     scaffolding = "Ids, counters, timestamps, embeddings, `status`, the section `general`, and `similarity_decisions`"
     suffix = ".json"

@@ -7,10 +7,11 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate
+from pathlib import Path
 from typing import Any
 
 from oversight.model import Entry, Origin
-from oversight.sync.format import Files, FolderFormat, Reading
+from oversight.sync.format import Files, FolderFormat, Held, Reading
 from oversight_adapters._file_names import FileNames
 from oversight_adapters._front_matter import front_matter
 from oversight_adapters._layout import edges
@@ -60,7 +61,10 @@ class ClaudeCode(FolderFormat):
                 place = {**topic.place, "index": line.place}
                 entries.append(replace(topic, text=f"{line.text}\n\n{topic.text}", context=line.context, place=place))
             else:
-                entries.append(replace(line, origin=Origin(INDEX, line.origin.line), place={"index": line.place}))
+                # A line that comes before its file bears the file's name, so that the two become one lesson.
+                key = name if name and name not in files else line.key
+                origin = Origin(INDEX, line.origin.line)
+                entries.append(replace(line, key=key, origin=origin, place={"index": line.place}))
         return Reading(entries + [_topic(name, text) for name, text in sorted(topics.items())])
 
     def write_files(self, entries: Sequence[Entry], source: Files) -> dict[str, str]:
@@ -93,6 +97,43 @@ class ClaudeCode(FolderFormat):
             elif ends[last - 1] - 1 > _LOADED_BYTES:
                 unloaded[slot] = f"only the first {_LOADED_BYTES // 1000} KB of {INDEX} are loaded"
         return unloaded
+
+    def is_at_home(self, path: Path) -> bool:
+        is_projects = path.name == "memory" and path.parent.parent.name == "projects"
+        return is_projects or path.parent.name in ("agent-memory", "agent-memory-local")
+
+    def reunited(self, files: Files, shown: Files, held: Held) -> Files:
+        """The half of a lesson that a write leaves alone is the one that is held. A file's line goes with the file."""
+        before = {entry.key: halves(entry) for entry in self.read_files(shown).entries}
+        written = MARKDOWN.read(files.get(INDEX, "")).entries
+        lines = {slot: replace(line, slot=slot) for slot, line in enumerate(written)}
+        whole, added = dict(files), []
+        for slot, entry in enumerate(self.read_files(files).entries):
+            name, (line, topic) = entry.key or "", halves(entry)
+            old_line, old_topic = before.get(name, ("", ""))
+            if not self.owns(name) or (line, topic) == (old_line, old_topic):
+                continue
+            if old_topic and not topic and line == old_line:
+                del lines[slot]
+            elif waiting := held(name):
+                held_line, held_topic = halves(waiting)
+                if held_topic and topic == old_topic:
+                    whole[name] = held_topic.join(waiting.place["edges"])
+                elif held_line and line == old_line and line:
+                    lines[slot] = replace(lines[slot], text=held_line)
+                elif held_line and line == old_line:
+                    added.append(Entry(held_line, waiting.context, place=waiting.place["index"]))
+        if added or [line.text for line in lines.values()] != [line.text for line in written]:
+            whole[INDEX] = MARKDOWN.write([*lines.values(), *added], files.get(INDEX, ""))
+        return whole
+
+
+def halves(entry: Entry) -> tuple[str, str]:
+    """A lesson's index line and its file's text. It may lack either."""
+    if "file" not in entry.place:
+        return entry.text, ""
+    line, _, topic = entry.text.partition("\n\n")
+    return (line, topic) if "index" in entry.place else ("", entry.text)
 
 
 def _topic(name: str, content: str) -> Entry:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 from itertools import accumulate
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from oversight.model import Entry, Origin
-from oversight.sync.format import Files, Format, Reading
+from oversight.sync.format import Files, Format, Reading, Staged
+from oversight_adapters import hermes_queue
 from oversight_adapters._layout import SNIFF_CHARS, Escaping, Layout, Piece, as_plain_text
 
 DELIMITER = "\n§\n"
@@ -22,6 +23,7 @@ class Hermes(Format):
     description = "Hermes Agent's MEMORY.md or USER.md"
     scaffolding = "The `§` line between entries"
     suffix = ".md"
+    loaded_once = True
 
     def detect(self, text: str, name: str) -> int:
         if DELIMITER in text[:SNIFF_CHARS]:
@@ -57,6 +59,21 @@ class Hermes(Format):
         ends = accumulate(len(raw) + len(DELIMITER) for raw in _layout(text).raws)
         reason = f"Hermes keeps at most {limit:,} characters in this file, and takes no new entry beyond that"
         return {index: reason for index, end in enumerate(ends) if end - len(DELIMITER) > limit}
+
+    def is_at_home(self, path: Path) -> bool:
+        folder = path.parent if path.name in hermes_queue.FILES.values() else path
+        signs = (folder / "MEMORY.md.lock", folder / "USER.md.lock", folder.parent / "SOUL.md")
+        return folder.name == "memories" and (".hermes" in folder.parts or any(one.exists() for one in signs))
+
+    def lock_file(self, path: Path) -> Path:
+        return path.with_name(f"{path.name}.lock")
+
+    def queue_folder(self, folder: Path) -> Path | None:
+        return folder.parent / "pending" / "memory" if folder.name == "memories" else None
+
+    def staged(self, folder: Path) -> list[Staged]:
+        queue = self.queue_folder(folder)
+        return hermes_queue.staged(queue, self) if queue else []
 
 
 def _layout(text: str) -> Layout:

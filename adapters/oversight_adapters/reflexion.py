@@ -37,6 +37,7 @@ class _Environment:
 
 class Reflexion(Format):
     name = "reflexion"
+    loaded_once = True
     description = "Reflexion's results of one trial"
     scaffolding = "Each environment's place in the array and its other fields, which the agent is not shown"
     suffix = ".json"

@@ -3,17 +3,24 @@
 import signal
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from oversight.cli.options import AnyBank, BankName, Db, Env, FormatName, TextField
-from oversight.cli.output import say
+from oversight.cli.output import progress, say
+from oversight.display import count
 from oversight.errors import InputError
+
+if TYPE_CHECKING:
+    from oversight.sync.attach import InPlace
+    from oversight.sync.in_place.ends import Ending
 
 commands = typer.Typer()
 
 Source = Annotated[Path, typer.Argument(help="The file or folder that the agent writes.", show_default=False)]
+HoldExisting = Annotated[bool, typer.Option("--hold-existing", help="Also withhold what is there already.")]
+Restore = Annotated[bool, typer.Option("--restore", help="Give the agent back all that it wrote, revoked text too.")]
 
 
 @commands.command(rich_help_panel="Files")
@@ -23,6 +30,10 @@ def attach(
     publish: Annotated[
         Path | None, typer.Option(help="Where the agent reads: kept equal to the approved bank.")
     ] = None,
+    in_place: Annotated[
+        bool, typer.Option("--in-place", help="The agent reads what it writes: take unapproved text out of it.")
+    ] = False,
+    hold_existing: HoldExisting = False,
     env: Env = None,
     format_name: FormatName = None,
     text_field: TextField = None,
@@ -35,10 +46,20 @@ def attach(
     from oversight.sync import attach as attaching
     from oversight.sync.follow import Follower, is_followed
 
-    if publish is None:
-        raise InputError("give --publish OUT")
+    if in_place == (publish is not None):
+        raise InputError("give either --publish OUT or --in-place")
+    if hold_existing and not in_place:
+        raise InputError("--hold-existing goes with --in-place: --publish holds everything anyway")
     review = opening.created(bank, db, env)
-    source = attaching.attach(review.bank, path, publish, format_name, text_field)
+    if publish:
+        source = attaching.attach(review.bank, path, publish, format_name, text_field)
+    else:
+        with progress("Reading") as advance:
+            gated = attaching.attach_in_place(
+                review.bank, path, format_name, text_field, hold_existing=hold_existing, progress=advance
+            )
+        source = gated.source
+        tell_attached(gated, hold_existing)
     if once:
         follower = Follower(review.bank, opening.report)
         well = follower.step(patient=False)
@@ -56,10 +77,29 @@ def attach(
 
 
 @commands.command(rich_help_panel="Files")
-def detach(path: Source, bank: AnyBank = None, db: Db = None) -> None:
+def detach(path: Source, bank: AnyBank = None, restore: Restore = False, db: Db = None) -> None:
     """Stop following a source. Its lessons stay in the bank."""
     from oversight.cli import opening
     from oversight.sync import attach as attaching
 
-    source = attaching.detach(opening.existing(bank, db).bank, path)
-    say(f"Detached {source.path}. {source.out} stays as it is, and no longer follows your decisions.")
+    source, ending = attaching.detach(opening.existing(bank, db).bank, path, restore=restore)
+    if source.out:
+        say(f"Detached {source.path}. {source.out} stays as it is, and no longer follows your decisions.")
+    else:
+        tell_detached(source.path, ending, restore)
+
+
+def tell_attached(gated: "InPlace", hold_existing: bool) -> None:
+    say(f"{count(gated.unreviewed, 'lesson')} in use, unreviewed; {gated.held:,} held for review.")
+    if gated.unreviewed and hold_existing and not gated.first:
+        say("--hold-existing counts only at a first attach. Revoke what should not stay in use.")
+
+
+def tell_detached(path: str, ending: "Ending", restore: bool) -> None:
+    if restore:
+        pending, revoked = ending.given_back["pending"], ending.given_back["revoked"]
+        say(f"Detached {path}, and gave the agent back {count(pending, 'held lesson')} and {revoked:,} revoked.")
+    else:
+        say(f"Detached {path}. It stays as it is, and what was withheld stays in the bank.")
+    for note in ending.notes:
+        say(note)

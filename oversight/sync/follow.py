@@ -10,10 +10,13 @@ from pathlib import Path
 from filelock import BaseFileLock, Timeout
 
 from oversight.errors import OversightError
+from oversight.gate.checks import checker_of
 from oversight.gate.handle import Handle
+from oversight.model import Entry
 from oversight.store import sources
 from oversight.store.sources import Source
 from oversight.sync import publish
+from oversight.sync.in_place import Gate
 from oversight.sync.inbox import Inbox
 from oversight.sync.matching import Tally
 
@@ -46,7 +49,7 @@ def _lease(bank: Handle, source: Source) -> BaseFileLock | None:
 class _Followed:
     source: Source
     lease: BaseFileLock
-    reader: Inbox
+    reader: Inbox | Gate
     heartbeat: float = 0.0
 
 
@@ -58,6 +61,7 @@ class Follower:
         self._report = report
         self._followed: dict[int, _Followed] = {}
         self._last_trouble: dict[int, str | None] = {}
+        self._heads: dict[int, str | None] = {}
 
     def run(self, stop: threading.Event) -> None:
         try:
@@ -94,10 +98,10 @@ class Follower:
 
     def _step(self, source: Source, patient: bool) -> None:
         if source.id not in self._followed and (lease := _lease(self._bank, source)):
-            self._followed[source.id] = _Followed(source, lease, Inbox(self._bank, source))
+            self._followed[source.id] = _Followed(source, lease, self._reader(source))
         followed = self._followed.get(source.id)
         if followed is None:
-            publish.publish(self._bank, source)
+            self._stand_by(source)
             return
         tally = followed.reader.step(patient=patient)
         problem = self._tell(source, tally) if tally else source.problem
@@ -107,12 +111,27 @@ class Follower:
             with self._bank.store.write() as connection:
                 sources.update(connection, source.id, followed_at=followed.heartbeat, problem=problem)
 
+    def _reader(self, source: Source) -> Inbox | Gate:
+        if source.mode != "in-place":
+            return Inbox(self._bank, source)
+        # Rules load on first use, which should not be while unapproved text is in the file.
+        with suppress(OversightError):
+            checker_of(self._bank.state()).check(Entry("Run the tests before a release."))
+        return Gate(self._bank, source)
+
+    def _stand_by(self, source: Source) -> None:
+        """Another process follows this source, so there are only decisions to write out."""
+        head = self._bank.state().head
+        if source.mode != "in-place" or self._heads.get(source.id, "") != head:
+            publish.publish(self._bank, source)
+            self._heads[source.id] = head
+
     def _tell(self, source: Source, tally: Tally) -> str | None:
         if tally.new or tally.changed:
             self._report(f"{Path(source.path).name}: {replace(tally, known=0).summary()}", False)
         for backup in tally.backups:
             self._report(f"The output held text that Oversight did not write. It is kept as {backup}", True)
-        return "\n".join(map(str, tally.problems[:20])) or None
+        return tally.trouble()
 
     def _trouble(self, number: int, message: str | None) -> bool:
         if message and message != self._last_trouble.get(number):

@@ -5,13 +5,16 @@ whatever `write` returns, and refuses it unless it holds approved lessons and no
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from oversight.model import Entry
 
 Files = Mapping[str, str]
 """Texts by their POSIX path within a folder."""
+Held = Callable[[str], Entry | None]
+"""Gives the text that waits for review under a key."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,12 +35,26 @@ class Reading:
     problems: list[Problem] = field(default_factory=list)
 
 
+@dataclass(frozen=True, slots=True)
+class Staged:
+    """A write that waits in the agent's own approval queue."""
+
+    record: Path
+    """The queue's file, which is removed once the write is stored."""
+    name: str
+    """The file that it is for."""
+    write: Callable[[str], str] | Problem
+    """Turns that file's text into what the agent wants it to be."""
+
+
 class BaseFormat(ABC):
     name: str
     description: str
     scaffolding: str
     """In words: what this format writes without review, because it carries no prose."""
     writable: bool = True
+    loaded_once: bool = False
+    """Whether its agent reads its memory only as it starts."""
 
     def configured(self, text_field: str) -> "BaseFormat":
         """This format, reading the lesson from the named field. Most formats have no such choice."""
@@ -46,6 +63,28 @@ class BaseFormat(ABC):
     def unloaded(self, files: Files) -> dict[int, str]:
         """Entries that the agent will not load from these files, by their index, with the limit that they exceed."""
         return {}
+
+    # The next five serve `attach --in-place`, and most formats need none of them.
+
+    def is_at_home(self, path: Path) -> bool:
+        """Whether this is where its agent keeps its memory, which tells the format before anything is written."""
+        return False
+
+    def lock_file(self, path: Path) -> Path | None:
+        """The file that the agent locks with `flock` while it changes this one."""
+        return None
+
+    def queue_folder(self, folder: Path) -> Path | None:
+        """Where the agent stages its writes to the files of this folder."""
+        return None
+
+    def staged(self, folder: Path) -> list[Staged]:
+        """The writes in that queue, oldest first."""
+        return []
+
+    def reunited(self, files: Files, shown: Files, held: Held) -> Files:
+        """What a write to the `shown` files means, where a lesson spans files that are written one at a time."""
+        return files
 
     @abstractmethod
     def read_files(self, files: Files) -> Reading: ...

@@ -50,10 +50,12 @@ def ingest(
     *,
     existing: bool = False,
     progress: Progress | None = None,
+    matches: list[Slot] | None = None,
 ) -> list[Slot]:
     """Store what is new in a document, then the document itself. Returns the slots that it has just lost.
 
-    It can be stopped at any point and run again. `existing` keeps its lessons in use, unreviewed.
+    It can be stopped at any point and run again. `existing` keeps its lessons in use, unreviewed. `matches` is what
+    its entries are recognised by, where that is not the document as it was last read.
     """
     entries, problems = document.lessons()
     tally.problems += problems
@@ -62,7 +64,7 @@ def ingest(
         earlier = next(iter(sources.snapshots(connection, source.id, document.name)), None)
     if earlier and not entries and source.mode != "in-place":
         return []  # it is being rewritten, and its last whole state is the better one to publish from
-    matcher = Matcher(earlier.slots if earlier else [], source.mode == "in-place", existing, tally)
+    matcher = Matcher(earlier.slots if earlier else [], source.mode == "in-place", existing, tally, matches)
     rest = entries if existing else matcher.take_unchanged(entries)
     arrivals = _prepared(bank, rest, document.format.name, progress)
     *first, last = list(chunks(arrivals.items(), _CHUNK)) or [[]]

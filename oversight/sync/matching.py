@@ -29,6 +29,9 @@ class Tally:
     skipped: list[str] = field(default_factory=list)
     backups: list[Path] = field(default_factory=list)
 
+    def trouble(self) -> str | None:
+        return "\n".join(map(str, self.problems[:20])) or None
+
     def summary(self) -> str:
         parts = {"changed": self.changed, "already known": self.known, "flagged": self.flagged}
         parts["revoked before, and so again"] = self.refused
@@ -39,18 +42,21 @@ class Tally:
 class Matcher:
     """Gives each entry a lesson: by exact text, then by the format's own key, and otherwise a new one."""
 
-    def __init__(self, earlier: list[Slot], in_place: bool, existing: bool, tally: Tally) -> None:
+    def __init__(
+        self, earlier: list[Slot], in_place: bool, existing: bool, tally: Tally, matches: list[Slot] | None = None
+    ) -> None:
+        matches = earlier if matches is None else matches
         self._earlier = earlier
-        self._own = {slot.lesson for slot in earlier}
+        self._own = {slot.lesson for slot in (*earlier, *matches)}
         self._in_place = in_place
         self._existing = existing
         self._tally = tally
         self._now: dict[int, Slot] = {}
-        present_first = sorted(earlier, key=lambda slot: slot.position is None)
+        present_first = sorted(matches, key=lambda slot: slot.position is None)
         self._by_both = _queues(((slot.digest, slot.key), slot.lesson) for slot in present_first)
         self._by_text = _queues((slot.digest, slot.lesson) for slot in present_first)
         self._by_key = _queues((slot.key, slot.lesson) for slot in present_first if slot.key is not None)
-        self._tail = max((slot for slot in earlier if slot.position is not None), key=_position, default=None)
+        self._tail = max((slot for slot in matches if slot.position is not None), key=_position, default=None)
         self._elsewhere: dict[Hashable, deque[int]] = {}
 
     def take_unchanged(self, entries: dict[int, Entry]) -> dict[int, Entry]:

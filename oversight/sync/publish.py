@@ -48,6 +48,11 @@ def refresh_or_warn(bank: Handle) -> None:
 
 def publish(bank: Handle, source: Source, *, anyway: bool = False) -> list[Path]:
     """Write a source's output, if the bank has changed since it was written or `anyway`. Returns any backups."""
+    if source.mode == "in-place":
+        from oversight.sync.in_place import Gate  # it imports this module
+
+        Gate(bank, source).step(patient=False)
+        return []
     # The bank is read under the lock, so that an older state can never be written over a newer one.
     with bank.store.lock(f"publish-{source.id}"):
         with bank.store.read() as connection:

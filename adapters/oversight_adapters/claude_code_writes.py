@@ -1,0 +1,65 @@
+"""Holding a write to Claude Code's memory that its hook has caught."""
+
+import json
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from oversight.errors import InputError
+from oversight.gate.handle import open_bank
+from oversight.lesson import Lesson
+from oversight.sync.attach import attached_at
+from oversight.sync.documents import plain
+from oversight.sync.format import Held
+from oversight.sync.in_place import Gate
+from oversight_adapters.claude_code import INDEX, halves
+
+
+def hold(record: str, name: str, event: Mapping[str, Any]) -> str:
+    """Store the write, and return what the agent is told."""
+    connection = json.loads(Path(record).read_text())
+    bank = open_bank(connection["bank"], connection["db"])
+    gate = Gate(bank, attached_at(bank, Path(connection["folder"])))
+    return _answer(name, gate.hold(name, partial(_written, name, event["tool_name"], event["tool_input"])))
+
+
+def _written(name: str, tool: str, given: Mapping[str, Any], text: str | None, held: Held) -> str:
+    if tool == "Write":
+        return plain(given["content"])
+    edits = given["edits"] if tool == "MultiEdit" else [given]
+    # An edit goes on top of one that still waits, so that the second does not take the place of the first.
+    waiting = held(name) if name != INDEX else None
+    topic = halves(waiting)[1] if waiting else ""
+    for base in [topic.join(waiting.place["edges"]), text] if waiting and topic else [text]:
+        if (edited := _edited(base or "", edits, text or "")) is not None:
+            return edited
+    raise InputError(f"the text to replace is not in {name} exactly once: read the file again")
+
+
+def _edited(text: str, edits: Sequence[Mapping[str, Any]], on_disk: str) -> str | None:
+    for edit in edits:
+        old, new = plain(edit["old_string"]), plain(edit["new_string"])
+        if old and new in text and text.count(new) > on_disk.count(new) and (old in new or old not in text):
+            continue  # the agent is trying again what it was denied
+        if not old and not text.strip():
+            text = new
+        elif old and (text.count(old) == 1 or (old in text and edit.get("replace_all"))):
+            text = text.replace(old, new)
+        else:
+            return None
+    return text
+
+
+def _answer(name: str, changed: Sequence[Lesson]) -> str:
+    """It never quotes a lesson, since that would hand the agent text that nobody has approved."""
+    waiting = [one for one in changed if one.under_review and one.live is not one.shown]
+    if waiting:
+        index = f" If it needs a line in {INDEX}, add that as usual: they are reviewed together." * (name != INDEX)
+        return (
+            "Oversight has stored this memory write, and it awaits review by a person. It will be in the file once it"
+            f" is approved. Do not write it again or by other means.{index}"
+        )
+    if any(one.live is None for one in changed):
+        return "A person has reviewed this memory and turned it down, so it was not saved. Do not write it again."
+    return "Oversight has handled this memory write: the file already holds all of it that is allowed. Carry on."

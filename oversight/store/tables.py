@@ -114,7 +114,11 @@ class LessonRow(_Row, table=True):
 
 class RevisionRow(_Row, table=True):
     __tablename__ = "revision"
-    __table_args__ = (_where_set("revision_by_episode", "episode"), _NEVER_REUSE_IDS)
+    __table_args__ = (
+        _where_set("revision_by_episode", "episode"),
+        Index("revision_erased", "lesson_id", sqlite_where=text("erased = 1"), postgresql_where=text("erased")),
+        _NEVER_REUSE_IDS,
+    )
 
     id: int = _id()
     lesson_id: int = _owner("lesson", index=True)

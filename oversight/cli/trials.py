@@ -1,0 +1,174 @@
+"""`oversight stress`, `trial` and `repair`: the user's own evaluation, run on throw-away banks."""
+
+from __future__ import annotations
+
+import signal
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from oversight.cli.options import AnyBank, Db, Env, Json
+from oversight.cli.output import say
+from oversight.cli.report import print_report
+from oversight.durations import parse_duration
+from oversight.errors import InputError
+
+if TYPE_CHECKING:
+    from oversight.evidence.trials.command import Command
+    from oversight.evidence.trials.sandbox import Setup
+
+commands = typer.Typer()
+
+_PROTOCOL = (
+    "COMMAND attempts each line of the file `$OVERSIGHT_TASKS`, seeded by `$OVERSIGHT_SEED`. It takes its lessons from "
+    "`Bank(name)`, or from the file `$OVERSIGHT_LESSONS` or `$OVERSIGHT_EXPORT`. It reports through `Bank.episode`, or "
+    'writes lines such as `{"task": "NAME", "success": true}` to the file `$OVERSIGHT_RESULTS`, and exits with 0.'
+)
+
+_Command = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="-- COMMAND", help="Runs your agent, without a shell.", show_default=False),
+]
+_Tasks = Annotated[
+    Path | None,
+    typer.Option(help="A file with one task a line. By default, all that the command runs when given none."),
+]
+_HeldOut = Annotated[
+    Path | None, typer.Option(help="A file of tasks to hold out. By default they are drawn by the seed.")
+]
+_Batch = Annotated[int, typer.Option(min=1, help="Tasks in a mini-batch.")]
+_Seed = Annotated[int, typer.Option(min=0, help="Fixes each draw, and the seed that the command is given.")]
+_Timeout = Annotated[str, typer.Option(help="The longest that one evaluation may take, such as 90s or 2h.")]
+_Format = Annotated[str | None, typer.Option("--format", help="That of $OVERSIGHT_EXPORT. By default, the source's.")]
+_Fresh = Annotated[bool, typer.Option("--fresh", help="Start over, instead of resuming.")]
+_Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Show the command's output, on stderr.")]
+
+
+@commands.command(epilog=_PROTOCOL)
+def stress(
+    command: _Command = None,
+    tasks: _Tasks = None,
+    policy: Annotated[
+        list[str] | None,
+        typer.Option(help="A condition to run, as POLICY or NAME=POLICY. Repeat it for several. By default, observe."),
+    ] = None,
+    baseline: Annotated[bool, typer.Option(help="Also run with no memory.")] = True,
+    runs: Annotated[int, typer.Option(min=1, max=1000, help="Repeats of each condition in each order.")] = 3,
+    shuffles: Annotated[int, typer.Option(min=0, max=1000, help="Orders besides the default one.")] = 2,
+    out: Annotated[Path, typer.Option("--out", "-o", help="Where the episodes are saved.")] = Path("stress.jsonl"),
+    bank: Annotated[
+        str | None, typer.Option("--bank", "-b", help="The name that the agent opens. Its spec and rules are used.")
+    ] = None,
+    env: Env = None,
+    seed: _Seed = 0,
+    timeout: _Timeout = "1h",
+    fresh: _Fresh = False,
+    verbose: _Verbose = False,
+    as_json: Json = False,
+    db: Db = None,
+) -> None:
+    """Run your agent over repeats and shuffles, each with a fresh bank, and report how much its score varies."""
+    from oversight.evidence.episode_file import read_episodes
+    from oversight.evidence.trials.stress import Design, conditions_of, run_stress
+
+    design = Design(conditions_of(policy or ["observe"], baseline=baseline), _read(tasks), runs, shuffles, seed)
+    run_stress(_command(command, timeout, verbose), _empty_bank(bank, db, env), design, out, say, fresh=fresh)
+    from oversight.evidence.runs import runs_report
+
+    print_report(runs_report(read_episodes(out, say)), as_json)
+    say(f"The episodes are in {out}, for `oversight report runs`.")
+
+
+@commands.command(epilog=_PROTOCOL)
+def trial(
+    lesson_id: Annotated[str, typer.Argument(metavar="ID", help="The lesson.", show_default=False)],
+    command: _Command = None,
+    text: Annotated[str | None, typer.Option(help="Try this text in the lesson's place.")] = None,
+    revoke: Annotated[bool, typer.Option("--revoke", help="Try revoking it, even if a change is pending.")] = False,
+    tasks: _Tasks = None,
+    held_out: _HeldOut = None,
+    batch: _Batch = 20,
+    full: Annotated[bool, typer.Option("--full", help="Go on even if the mini-batch does worse.")] = False,
+    seed: _Seed = 0,
+    timeout: _Timeout = "1h",
+    format_name: _Format = None,
+    fresh: _Fresh = False,
+    verbose: _Verbose = False,
+    as_json: Json = False,
+    db: Db = None,
+) -> None:
+    """Run your evaluation with and without a pending lesson or change, an edit, or an approved lesson's revocation."""
+    from oversight.evidence.trials.evaluator import Plan
+    from oversight.evidence.trials.trial import patch_for, run_trial
+    from oversight.review import review_of
+
+    ((review, _),) = review_of([lesson_id], db)
+    patch = patch_for(review.lesson(lesson_id), text, revoke=revoke)
+    plan = Plan(_command(command, timeout, verbose), _read(tasks), _read(held_out), batch, seed, format_name, fresh)
+    print_report(run_trial(review.bank, patch, plan, say, full=full), as_json)
+
+
+@commands.command(epilog=_PROTOCOL)
+def repair(
+    command: _Command = None,
+    bank: AnyBank = None,
+    budget: Annotated[int, typer.Option(min=1, help="The most evaluations to run.")] = 20,
+    tasks: _Tasks = None,
+    held_out: _HeldOut = None,
+    batch: _Batch = 20,
+    lineage: Annotated[bool, typer.Option("--lineage", help="Only show the patches that have been tried.")] = False,
+    seed: _Seed = 0,
+    timeout: _Timeout = "1h",
+    format_name: _Format = None,
+    fresh: _Fresh = False,
+    verbose: _Verbose = False,
+    as_json: Json = False,
+    db: Db = None,
+) -> None:
+    """Find the lessons that make your evaluation fail, and queue verified patches for a person to approve."""
+    from oversight.cli.opening import existing
+    from oversight.evidence.trials.evaluator import Plan
+    from oversight.evidence.trials.lineage import lineage_report
+    from oversight.evidence.trials.repair import run_repair
+
+    if lineage:
+        print_report(lineage_report(existing(bank, db).bank), as_json)
+        return
+    plan = Plan(_command(command, timeout, verbose), _read(tasks), _read(held_out), batch, seed, format_name, fresh)
+    print_report(run_repair(existing(bank, db), plan, budget, say), as_json)
+
+
+def _command(argv: list[str] | None, timeout: str, verbose: bool) -> Command:
+    from oversight.evidence.trials.command import Command
+
+    seconds = parse_duration(f"{timeout}s" if timeout.replace(".", "", 1).isdigit() else timeout)
+    if not seconds:
+        raise InputError("--timeout must be longer than 0 s")
+    # The command has a session of its own, so it and its throw-away bank go only if this process unwinds.
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
+    return Command(argv or [], seconds, verbose)
+
+
+def _read(path: Path | None) -> list[str] | None:
+    from oversight.evidence.trials.tasks import read_tasks
+
+    return read_tasks(path) if path else None
+
+
+def _empty_bank(name: str | None, db: str | None, env: str | None) -> Setup:
+    """Like the named bank, or the store's only one. `stress` needs neither, and writes to no store."""
+    from oversight.cli.opening import every
+    from oversight.evidence.trials.sandbox import Setup
+    from oversight.flagging.environment import load_environment
+
+    known = [review.bank for review in every(None, db, or_none=True) if name in (None, review.bank.name)]
+    setup = Setup.like(known[0].state()) if len(known) == 1 else Setup(name or "stress")
+    if env is None:
+        return setup
+    settings = setup.settings.model_copy(update={"env": None})
+    return replace(setup, settings=settings, environment=load_environment(env).model_dump_json())

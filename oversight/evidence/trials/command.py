@@ -1,0 +1,106 @@
+"""Running the user's command, and telling whether it is still the same one."""
+
+import hashlib
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+from oversight.display import one_line
+from oversight.errors import InputError, OversightError
+from oversight.flagging.secrets import mask
+from oversight.limits import MAX_FILE_BYTES
+from oversight.model import digest
+
+_STDERR = 2
+_TAIL_BYTES = 20_000
+_TAIL_LINES = 12
+
+
+class EvaluationError(OversightError):
+    """The command broke, or did not follow the protocol. That says nothing about any task."""
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    argv: Sequence[str]
+    timeout: float = 3600
+    verbose: bool = False
+    """Whether its output is shown as it comes. Otherwise only the end is, and only if it breaks."""
+
+    def __post_init__(self) -> None:
+        if not self.argv:
+            raise InputError("Give the command that runs your agent, after `--`.")
+        if shutil.which(self.argv[0]) is None:
+            hint = " It is run without a shell: leave it unquoted, or use sh -c '...'." if " " in self.argv[0] else ""
+            raise InputError(f'There is no program "{one_line(self.argv[0], 80)}" that can be run.{hint}')
+
+    def fingerprint(self) -> str:
+        """A hash of the arguments, the working folder, and the contents of each file that an argument names."""
+        named = [shutil.which(self.argv[0]) or "", *self.argv[1:], *(word.partition("=")[2] for word in self.argv)]
+        return digest(json.dumps([list(self.argv), str(Path.cwd()), [_contents(name) for name in named]]))
+
+    def run(self, variables: Mapping[str, str | None]) -> None:
+        """Run it to its end with these variables set, or unset where they are None."""
+        environment = {name: value for name, value in {**os.environ, **variables}.items() if value is not None}
+        # A file rather than a pipe, which a child that outlives the command would hold open.
+        with TemporaryFile() as log:
+            output = _STDERR if self.verbose else log
+            try:
+                process = subprocess.Popen(
+                    self.argv,
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=output,
+                    env=environment,
+                    start_new_session=True,
+                )
+            except OSError as error:
+                raise EvaluationError(f"{self.argv[0]} could not be run: {error.strerror}.") from None
+            try:
+                status = process.wait(self.timeout)
+            except subprocess.TimeoutExpired:
+                late = f"The command was stopped after {self.timeout:g} s. Raise --timeout if it needs longer."
+                raise EvaluationError(late + _tail(log)) from None
+            finally:
+                _stop(process)
+            if status:
+                how = f"exited with status {status}" if status > 0 else f"was ended by signal {-status}"
+                raise EvaluationError(f"The command {how}. It should exit with 0 even when tasks fail.{_tail(log)}")
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    """End the command and whatever it left running, so that nothing of one evaluation reaches the next."""
+    with suppress(ProcessLookupError, PermissionError):
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
+def _tail(log: IO[bytes]) -> str:
+    log.seek(max(0, log.seek(0, os.SEEK_END) - _TAIL_BYTES))
+    lines = mask(log.read(_TAIL_BYTES).decode(errors="replace")).strip().splitlines()[-_TAIL_LINES:]
+    return " Its output ended:" + "".join(f"\n  | {line[:300]}" for line in lines) if lines else ""
+
+
+def _contents(name: str) -> str | None:
+    path = Path(name)
+    try:
+        if not path.is_file():
+            return None
+        if (status := path.stat()).st_size > MAX_FILE_BYTES:
+            return f"{status.st_size} {status.st_mtime_ns}"
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:  # most arguments are not paths, and some are too long to be one
+        return None

@@ -1,0 +1,102 @@
+"""From a batch's failures to the lessons that may have caused them, and the patches worth trying on each."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from oversight.evidence.harm import of_present_texts
+from oversight.evidence.lesson_effects import lesson_effects
+from oversight.evidence.trials.filing import REPAIR, TRIAL, has_verified_patch
+from oversight.evidence.trials.patch import Memory, Patch, reworded, under_review
+from oversight.evidence.trials.results import Results
+from oversight.evidence.trials.tasks import task_name
+from oversight.lesson import Lesson
+from oversight.model import Flag, digest
+from oversight.review import Review
+from oversight.selection import Filter
+from oversight.store import lessons
+
+# What each sign adds to the share of a lesson's episodes that failed.
+_EFFECT = {"hurts": 1.0, "helps": -0.5, "unclear": 0.0}
+_FLAG = {"high": 0.3, "medium": 0.2, "low": 0.0}
+_CONTRADICTED = 0.1
+
+
+@dataclass(frozen=True, slots=True)
+class Suspect:
+    lesson: Lesson
+    failed: int
+    """Of the batch's episodes that were served it."""
+    served: int
+    effect: str
+    flags: list[Flag]
+    rivals: list[Lesson]
+    """The pending lessons that contradict it."""
+
+    @property
+    def suspicion(self) -> float:
+        # One failure in one episode says less than nine in ten.
+        share = (self.failed + 1) / (self.served + 2)
+        worst = max((_FLAG[flag.severity] for flag in self.flags), default=0.0)
+        return share + _EFFECT[self.effect] + worst + _CONTRADICTED * bool(self.rivals)
+
+
+class Diagnosis:
+    """It is shown mini-batches alone. The bank's own episodes of held-out tasks are kept from it too."""
+
+    def __init__(self, review: Review, held_out: set[str]) -> None:
+        self._review = review
+        known = [episode for episode in review.episodes() if task_name(episode.task or "") not in held_out]
+        effects = lesson_effects(of_present_texts(review, known))
+        self._effects: dict[str, str] = {one.id: one.causal.verdict for one in effects if one.causal}
+        self._pending = {lesson.id: lesson for lesson in review.lessons(Filter("pending")) if lesson.live is None}
+        self._contradicting: dict[str | None, list[str]] = {}
+        for lesson in self._pending.values():
+            for other in _contradicted(lesson.flags):
+                self._contradicting.setdefault(other, []).append(lesson.id)
+
+    def suspects(self, memory: Memory, results: Results) -> list[Suspect]:
+        """The lessons that were served in a failure, likeliest first."""
+        failures = [episode for episode in results.values() if episode.score != 1]
+        served = Counter(exposure.lesson for episode in results.values() for exposure in episode.exposures)
+        failed = Counter(exposure.lesson for episode in failures for exposure in episode.exposures)
+        if not served:  # the command does not say, as with an agent that reads the whole file
+            served, failed = (Counter(dict.fromkeys(map(str, memory), len(some))) for some in (results, failures))
+        suspects = []
+        for number, lesson in self._review.load(number for number in memory if failed[str(number)]).items():
+            # A lesson that is not served as the bank has it has been patched already, or was changed meanwhile.
+            if lesson.live and lesson.live.digest == memory[number].revision.digest and not has_verified_patch(lesson):
+                flags = [flag for flag in lesson.live.flags if flag.rule not in (TRIAL, REPAIR)]
+                named = [*self._contradicting.get(lesson.id, ()), *_contradicted(flags)]
+                rivals = [self._pending[one] for one in dict.fromkeys(named) if one in self._pending]
+                effect = self._effects.get(lesson.id, "unclear")
+                suspects.append(Suspect(lesson, failed[lesson.id], served[lesson.id], effect, flags, rivals))
+        return sorted(suspects, key=lambda suspect: -suspect.suspicion)
+
+    def was_refused(self, patch: Patch) -> bool:
+        """Whether a person has turned this text down, or purged it."""
+        if patch.revision is None:
+            return False
+        text, bank = digest(patch.revision.entry.text), self._review.bank
+        with bank.store.read() as connection:
+            twins = lessons.twins(connection, bank.id, [text]).get(text, [])
+        return any(twin.erased or (twin.refusal and twin.namespace == patch.lesson.namespace) for twin in twins)
+
+
+def patches_for(suspect: Suspect) -> Iterator[Patch]:
+    """Mending comes before revoking, which would also lose whatever is right in the lesson."""
+    lesson = suspect.lesson
+    if lesson.live is None:
+        return
+    if lesson.is_change:
+        yield under_review(lesson)
+    for rival in suspect.rivals:
+        yield Patch("swap", lesson, reworded(lesson.live, rival.text), rival.id)
+    for flag in suspect.flags:
+        if flag.fix:
+            yield Patch("rewrite" if flag.rule == "judge" else "cut", lesson, reworded(lesson.live, flag.fix))
+    yield Patch("revoke", lesson, None)
+
+
+def _contradicted(flags: list[Flag]) -> list[str]:
+    return [flag.related for flag in flags if flag.label == "contradiction" and flag.related]

@@ -1,0 +1,204 @@
+"""The loop that finds a harmful lesson, patches it and verifies the patch, after AutoSaddler (arXiv 2608.23041)."""
+
+import json
+import math
+import time
+from collections.abc import Sequence
+
+from filelock import Timeout
+
+from oversight.display import count
+from oversight.errors import InputError
+from oversight.evidence.paired import paired_test
+from oversight.evidence.report import Report, Row
+from oversight.evidence.trials import filing, lineage
+from oversight.evidence.trials.command import EvaluationError
+from oversight.evidence.trials.comparison import Comparison
+from oversight.evidence.trials.diagnosis import Diagnosis, Suspect, patches_for
+from oversight.evidence.trials.evaluator import BudgetSpentError, Evaluator, Notice, Plan
+from oversight.evidence.trials.judged import judged_patch
+from oversight.evidence.trials.lineage import Lineage
+from oversight.evidence.trials.patch import Patch, memory_digest, memory_of, under_review
+from oversight.evidence.trials.results import Results
+from oversight.flagging.judge import Judge, JudgeError, JudgeSettings
+from oversight.gate.change import changing
+from oversight.gate.checks import environment_of
+from oversight.model import digest
+from oversight.review import Review
+from oversight.selection import Filter
+from oversight.store import trials
+from oversight.store.trials import Attempt, Outcome
+
+_FILED = {
+    "queued": "It waits in the queue: see `oversight show {id}`, then `oversight approve {id}`.",
+    "flagged": "Another change to lesson {id} was waiting, so this is only a flag on it: see `oversight show {id}`.",
+    "stale": "Lesson {id} changed meanwhile, so this was not queued.",
+}
+
+
+def run_repair(review: Review, plan: Plan, budget: int, notice: Notice) -> Report:
+    """Try patches until none is left or `budget` evaluations have been run. None is ever approved here."""
+    bank = review.bank
+    try:
+        held = bank.store.lock(f"repair-{bank.id}").acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"another repair of bank {bank.name!r} is running") from None
+    with held:
+        return _Repair(review, plan, budget, notice).run()
+
+
+class _Repair:
+    def __init__(self, review: Review, plan: Plan, budget: int, notice: Notice) -> None:
+        self._review, self._bank, self._plan, self._notice = review, review.bank, plan, notice
+        state = self._bank.state()
+        self._environment = environment_of(state)
+        self._judge = Judge(JudgeSettings.parse(state.settings.judge)) if state.settings.judge else None
+        self._memory = memory_of(self._bank)
+        if not self._memory:
+            raise InputError(f"bank {state.name!r} has no lesson in use, so there is nothing to repair")
+        self._evaluator = Evaluator(self._bank, plan, "repair", notice, budget=budget, traces=bool(self._judge))
+        self._waiting: list[Patch] = []
+        for lesson in review.lessons(Filter("pending")):
+            if filing.has_verified_patch(lesson):
+                self._build_on(under_review(lesson))
+        self._verified: list[str] = []
+        self._missing: list[str] = []
+
+    def run(self) -> Report:
+        tasks = self._evaluator.split(self._memory, one_batch=False)
+        self._held_out = tasks.held_out
+        self._study = digest(json.dumps([self._evaluator.command_fingerprint, sorted(tasks.held_out), self._plan.seed]))
+        if self._plan.fresh:
+            with self._bank.store.write() as connection:
+                trials.forget_attempts(connection, self._bank.id, self._study)
+        self._lineage = Lineage([one for one in lineage.attempts_in(self._bank) if one.study == self._study])
+        self._diagnosis = Diagnosis(self._review, set(tasks.held_out))
+        try:
+            for number, batch in enumerate(tasks.batches, 1):
+                if not self._work_on(batch, f"mini-batch {number}"):
+                    break
+        except BudgetSpentError:
+            self._missing.append("The budget ran out first. Run this again to go on from here.")
+            return self._report(finished=False)
+        self._evaluator.finish()
+        return self._report(finished=True)
+
+    def _work_on(self, batch: Sequence[str], stage: str) -> bool:
+        """Patch until the batch passes or no patch is left. Says whether another could still be verified."""
+        ask_judge = True
+        while self._can_verify():
+            before = self._evaluator.run(self._memory, batch, stage)
+            suspects = self._diagnosis.suspects(self._memory, before)
+            judged = self._judged(suspects, before) if ask_judge else None
+            patch = judged or self._likeliest(suspects)
+            if patch is None:
+                return True
+            self._notice(f"Trying {patch}.")
+            mended = self._try(patch, batch, stage, before)
+            # Asked the same again, a judge that had nothing new to offer would only be paid for the same answer.
+            ask_judge = mended or judged is not None
+        return False
+
+    def _can_verify(self) -> bool:
+        level = self._lineage.level
+        if paired_test(len(self._held_out), 0, "greater") <= level:
+            return True
+        self._missing.append(
+            f"No further patch could be verified on {count(len(self._held_out), 'held-out task')}: the next would have "
+            f"to fix at least {math.ceil(-math.log2(level))}. Give more tasks."
+        )
+        return False
+
+    def _is_open(self, patch: Patch, parent: str) -> bool:
+        return self._lineage.allows(patch, parent) and not self._diagnosis.was_refused(patch)
+
+    def _likeliest(self, suspects: Sequence[Suspect]) -> Patch | None:
+        parent, again = memory_digest(self._memory), None
+        for patch in (patch for suspect in suspects for patch in patches_for(suspect)):
+            if self._is_open(patch, parent):
+                if not self._lineage.has_tried(patch):
+                    return patch
+                again = again or patch
+        return again
+
+    def _judged(self, suspects: Sequence[Suspect], results: Results) -> Patch | None:
+        if self._judge is None:
+            return None
+        try:
+            patch = judged_patch(self._judge, self._environment, suspects, results, self._lineage.attempts)
+        except JudgeError as error:
+            self._notice(f"warning: the judge gave no diagnosis: {error}")
+            return None
+        return patch if patch and self._is_open(patch, memory_digest(self._memory)) else None
+
+    def _try(self, patch: Patch, batch: Sequence[str], stage: str, before: Results) -> bool:
+        """Measure a patch and record it. Says whether it was verified."""
+        first = Comparison.of("mini-batch", before, self._patched(patch, batch, stage))
+        evidence: Row = {"mini_batch": first.summary()}
+        if first.gain <= 0:
+            self._record(patch, "declined", evidence)
+            return False
+        unpatched = self._evaluator.run(self._memory, self._held_out, "held-out")
+        second = Comparison.of("held-out", unpatched, self._patched(patch, self._held_out, "held-out"), "greater")
+        level = self._lineage.level
+        evidence |= {"held_out": second.summary(), "level": level}
+        if second.verdict(level) != "helps":
+            self._record(patch, "unverified", evidence)
+            return False
+        self._queue(patch, evidence, f"it {second}, where {level:.2g} was needed, and {first}")
+        return True
+
+    def _patched(self, patch: Patch, tasks: Sequence[str], stage: str) -> Results:
+        try:
+            return self._evaluator.run(self._memory, tasks, stage, patch)
+        except EvaluationError:
+            self._record(patch, "error", {})
+            raise
+
+    def _queue(self, patch: Patch, evidence: Row, figures: str) -> None:
+        sentence = f"Repair verified {patch}: {figures}."
+        if self._waiting:
+            others = ", ".join(one.lesson.id for one in self._waiting)
+            sentence += f" That is on top of the verified patches to these lessons: {others}."
+        # One transaction, so that an interruption cannot leave a patch on record as verified but not in the queue.
+        with changing(self._bank) as change:
+            filed = filing.queue_patch(change, patch, sentence)
+            attempt = self._attempt(patch, "verified", evidence | {"filed": filed})
+            self._lineage.add(trials.add_attempt(change.connection, self._bank.id, attempt))
+        self._verified.append(f"{sentence} {_FILED[filed].format(id=patch.lesson.id)}")
+        self._notice(self._verified[-1])
+        if filed == "queued":
+            self._build_on(patch)
+
+    def _build_on(self, patch: Patch) -> None:
+        self._memory = patch.applied_to(self._memory)
+        self._waiting.append(patch)
+
+    def _record(self, patch: Patch, outcome: Outcome, evidence: Row) -> None:
+        with changing(self._bank) as change:
+            attempt = self._attempt(patch, outcome, evidence)
+            self._lineage.add(trials.add_attempt(change.connection, self._bank.id, attempt))
+
+    def _attempt(self, patch: Patch, outcome: Outcome, evidence: Row) -> Attempt:
+        banks = memory_digest(self._memory), memory_digest(patch.applied_to(self._memory))
+        named = patch.key, patch.kind, patch.lesson.id, patch.source
+        return Attempt(self._study, *banks, *named, outcome, evidence, time.time())
+
+    def _report(self, *, finished: bool) -> Report:
+        attempts, runs = self._lineage.attempts, self._evaluator.runs
+        waiting = [patch.lesson.id for patch in self._waiting]
+        conclusions = [*(self._verified or ["No new patch was verified."]), f"It ran {count(runs, 'evaluation')}."]
+        if finished and not self._missing:
+            conclusions[-1] += " No lesson that was served in a failure has a patch left to try."
+        if waiting:
+            conclusions.append(
+                f"Nothing was approved. Lessons whose verified patch waits for you: {', '.join(waiting)}."
+            )
+        summary = {"kind": "repair", "evaluations": runs, "finished": finished, "waiting": waiting}
+        return Report(
+            f"Repair of {self._bank.name}",
+            tables=[lineage.graph("Patches tried with this command, tasks and seed", attempts)] if attempts else [],
+            conclusions=conclusions,
+            missing=self._missing,
+            rows=[*lineage.rows(attempts), summary],
+        )

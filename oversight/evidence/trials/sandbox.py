@@ -1,0 +1,128 @@
+"""One evaluation: the command is given a throw-away bank in a private folder, and its results are read back."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Self
+
+from oversight.decision import Actor
+from oversight.errors import InputError
+from oversight.evidence.episode_file import read_episodes
+from oversight.evidence.trials.command import Command, EvaluationError
+from oversight.evidence.trials.patch import Memory
+from oversight.evidence.trials.results import Results, collect
+from oversight.gate.change import changing
+from oversight.gate.handle import Handle, bank_names, open_bank
+from oversight.lesson import Lesson
+from oversight.model import EpisodeRecord, digest
+from oversight.settings import Policy, Settings
+from oversight.store import banks, episodes
+from oversight.sync.export import file_digest
+
+_TRIAL = Actor("trial", "policy")
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    """All that a throw-away bank starts with."""
+
+    name: str
+    settings: Settings = field(default_factory=Settings)
+    environment: str | None = None
+    rule_files: dict[str, str] = field(default_factory=dict)
+    memory: Memory = field(default_factory=dict)
+    export: Mapping[str, bytes] = field(default_factory=dict)
+    """The memory in the agent's own format, as files by name."""
+    export_is_folder: bool = False
+
+    @classmethod
+    def like(cls, bank: banks.BankState) -> Self:
+        """Empty, with a bank's spec and rules. It calls no judge, notifies nobody and serves nothing new."""
+        settings = Settings(env=bank.settings.env, rules=bank.settings.rules, disabled=bank.settings.disabled)
+        return cls(bank.name, settings, bank.environment, bank.rule_files)
+
+    def under(self, policy: Policy) -> Self:
+        return replace(self, settings=self.settings.model_copy(update={"policy": policy}))
+
+    def fingerprint(self) -> str:
+        lessons = [
+            [number, one.namespace, one.key, one.revision.digest, one.revision.entry.origin.task]
+            for number, one in self.memory.items()
+        ]
+        files = {name: file_digest(data) for name, data in self.export.items()}
+        rules = [self.settings.model_dump_json(), self.environment, self.rule_files]
+        return digest(json.dumps([self.name, rules, lessons, files]))
+
+
+def evaluate(command: Command, setup: Setup, tasks: Sequence[str] | None, seed: int, condition: str) -> Results:
+    """Without `tasks`, the command runs all that it has."""
+    with TemporaryDirectory(prefix="oversight-trial-") as name:
+        folder = Path(name)
+        bank = open_bank(setup.name, folder / "store.db", create=True)
+        try:
+            _fill(bank, setup)
+            variables = {"OVERSIGHT_SEED": str(seed), "OVERSIGHT_CONDITION": condition, "OVERSIGHT_BANK": setup.name}
+            command.run(variables | _lay_out(folder, setup, tasks))
+            return collect(_written(folder / "results.jsonl"), _recorded(bank), tasks)
+        finally:
+            bank.store.close()
+
+
+def _fill(bank: Handle, setup: Setup) -> None:
+    """Lessons keep their ids, so that both sides of a trial break ties and withhold alike."""
+    with changing(bank) as change:
+        banks.save_settings(change.connection, bank.id, setup.settings, setup.environment, setup.rule_files)
+        for one in setup.memory.values():
+            number = change.new_id("revision")
+            revision = replace(one.revision, number=number, group=number, episode=None, refusal=None, findings=[])
+            lesson = Lesson(one.lesson, one.namespace, one.key, one.created_at, revision)
+            change.add_revision(lesson, revision)
+            with change.deciding(lesson, "approve", _TRIAL):
+                lesson.live, lesson.seal, lesson.basis = revision, revision.digest, "policy"
+
+
+def _lay_out(folder: Path, setup: Setup, tasks: Sequence[str] | None) -> dict[str, str | None]:
+    """Write the command's files. Returns the variables that name them."""
+    (folder / "work").mkdir()
+    export = folder / "export"
+    export.mkdir()
+    for name, data in setup.export.items():
+        (export / name).parent.mkdir(parents=True, exist_ok=True)
+        (export / name).write_bytes(data)
+    if not setup.export_is_folder:
+        export /= next(iter(setup.export), "lessons")
+        export.touch()
+    with (folder / "lessons.jsonl").open("w", encoding="utf-8") as file:
+        for number, one in setup.memory.items():
+            entry = one.revision.entry
+            lesson = {"id": str(number), "text": entry.text, "context": entry.context}
+            file.write(json.dumps(lesson | {"key": one.key, "namespace": one.namespace}) + "\n")
+    if tasks is not None:
+        (folder / "tasks.txt").write_bytes("".join(f"{task}\n" for task in tasks).encode(errors="replace"))
+    return {
+        "OVERSIGHT_TASKS": None if tasks is None else str(folder / "tasks.txt"),
+        "OVERSIGHT_DB": str(folder / "store.db"),
+        "OVERSIGHT_LESSONS": str(folder / "lessons.jsonl"),
+        "OVERSIGHT_EXPORT": str(export),
+        "OVERSIGHT_RESULTS": str(folder / "results.jsonl"),
+        "OVERSIGHT_WORK": str(folder / "work"),
+    }
+
+
+def _written(path: Path) -> list[EpisodeRecord]:
+    try:
+        return read_episodes(path) if path.is_file() else []
+    except InputError as error:
+        raise EvaluationError(str(error).replace(str(path), "The command's $OVERSIGHT_RESULTS")) from None
+
+
+def _recorded(bank: Handle) -> list[EpisodeRecord]:
+    if others := [name for name in bank_names(bank.store) if name != bank.name]:
+        raise EvaluationError(
+            f"The command opened bank {others[0]!r}, but it was given {bank.name!r}. "
+            "Have it open $OVERSIGHT_BANK, or name its bank with --bank."
+        )
+    with bank.store.read() as connection:
+        return episodes.of_bank(connection, bank.id)

@@ -168,8 +168,8 @@ def ask_to_delete(change: Change, lesson: Lesson, episode: str | None = None) ->
 
 
 def withdraw_change(change: Change, lesson: Lesson) -> None:
-    """The agent has gone back to the text that is in use, so its change needs no review."""
-    if lesson.live and lesson.is_change:
+    """The agent has gone back to the text that is in use, so its change needs no review. A repair's still does."""
+    if lesson.live and lesson.is_change and lesson.shown.reviewer is None:
         lesson.shown, lesson.under_review = lesson.live, lesson.basis in ("existing", "observed")
         change.touch(lesson)
 

@@ -22,7 +22,7 @@ def index_around(connection: Connection, bank: int, keys: Iterable[list[int]], c
     for other, shared in neighbours.sharing(connection, bank, {key for some in keys for key in some}):
         if other.revoked or other.lesson not in changing:
             reason = (other.reason or "") if other.revoked else None
-            index.add(Known(str(other.lesson), other.text, str(other.group), reason), shared)
+            index.restore(Known(str(other.lesson), other.text, str(other.group), reason), shared)
     return index
 
 

@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 from platformdirs import user_data_path, user_state_path
@@ -20,8 +21,14 @@ __all__ = ["Connection", "Location", "NoStoreError", "Store"]
 
 Location = str | os.PathLike[str] | None
 
-_LOCK_WAIT_SECONDS = 30
+LOCK_WAIT_SECONDS = 30
+_TOO_LARGE_TO_INDEX = "54000"  # no outage: trying again would never help
 _SCHEMA_LOCK = 0x6F766572  # any number that PostgreSQL's other users are unlikely to pick
+_ADVICE = {
+    "SQLITE_NOTADB": "It is not an Oversight store, or it is damaged.",
+    "SQLITE_CORRUPT": "The file is damaged: go back to a backup.",
+    "SQLITE_BUSY": "Another process has held it for too long, and nothing was changed.",
+}
 
 
 class NoStoreError(InputError):
@@ -38,10 +45,11 @@ class Store:
         """For messages: it holds no password."""
         self._engine = _sqlite(self.path, create) if self.path else _postgresql(url)
         self.close = weakref.finalize(self, self._engine.dispose)
-        with self.read() as connection:
-            current = schema.is_current(connection)
-        if not current:
-            self._bring_up_to_date()
+        try:
+            self._prepare(create)
+        except (StoreError, NoStoreError) as error:
+            self.close()
+            raise type(error)(f"{self.name}: {str(error).removeprefix(f'{self.name}: ')}") from error
 
     def read(self) -> AbstractContextManager[Connection]:
         """One consistent view."""
@@ -50,6 +58,10 @@ class Store:
     def write(self) -> AbstractContextManager[Connection]:
         """All or nothing, and durable once the block ends."""
         return self._transaction("BEGIN IMMEDIATE" if self.path else None)
+
+    def without_transaction(self) -> AbstractContextManager[Connection]:
+        """For statements that cannot run in one, such as VACUUM."""
+        return self._transaction(None, autocommit=True)
 
     @property
     def folder(self) -> Path:
@@ -63,18 +75,32 @@ class Store:
         return FileLock(self.folder / f"{name}.lock", mode=0o600, thread_local=False)
 
     @contextmanager
-    def _transaction(self, begin: str | None) -> Iterator[Connection]:
+    def _transaction(self, begin: str | None, *, autocommit: bool = False) -> Iterator[Connection]:
+        # Our SQLite connections start no transaction of their own.
+        loose = autocommit and not self.path
+        engine = self._engine.execution_options(isolation_level="AUTOCOMMIT") if loose else self._engine
         try:
-            with self._engine.begin() as connection:
+            with engine.begin() as connection:
                 if begin:
                     connection.exec_driver_sql(begin)
                 yield connection
         except SQLAlchemyError as error:
             cause = error.orig if isinstance(error, DBAPIError) else error
-            raise StoreError(f"{self.name}: {str(cause).strip()}") from error
+            if getattr(cause, "sqlstate", None) == _TOO_LARGE_TO_INDEX:
+                raise InputError("a key, namespace or name has too many bytes for PostgreSQL to index") from error
+            advice = _ADVICE.get(getattr(cause, "sqlite_errorname", ""))
+            raise StoreError(f"{self.name}: {str(cause).strip()}{f'. {advice}' if advice else ''}") from error
 
-    def _bring_up_to_date(self) -> None:
+    def _prepare(self, create: bool) -> None:
+        with self.read() as connection:
+            if schema.is_current(connection):
+                return
+            is_new = not schema.exists(connection)
+        if is_new and not create:
+            raise NoStoreError("there is no store in it yet: `oversight import` or `oversight attach` makes one")
         if self.path:
+            if is_new:
+                self.path.chmod(0o600)  # the empty file may be one that the user made
             # Two processes that switch to WAL at once get "locked" without waiting, hence the lock of our own.
             with self.lock("schema"), self._transaction("PRAGMA journal_mode = WAL"):
                 pass
@@ -112,7 +138,7 @@ def _sqlite(path: Path, create: bool) -> Engine:
         path.touch(mode=0o600)  # SQLite gives its -wal and -shm files the same mode
     engine = create_engine(
         URL.create("sqlite", database=str(path)),
-        connect_args={"timeout": _LOCK_WAIT_SECONDS, "isolation_level": None},
+        connect_args={"timeout": LOCK_WAIT_SECONDS, "isolation_level": None},
         hide_parameters=True,
         max_overflow=-1,
     )
@@ -128,7 +154,7 @@ def _sqlite(path: Path, create: bool) -> Engine:
 
 def _postgresql(url: URL) -> Engine:
     try:
-        return create_engine(
+        engine = create_engine(
             url,
             connect_args={} if "connect_timeout" in url.query else {"connect_timeout": 5},
             hide_parameters=True,
@@ -136,3 +162,14 @@ def _postgresql(url: URL) -> Engine:
         )
     except ImportError as error:
         raise StoreError("PostgreSQL needs the `postgres` extra: pip install '.[postgres]'") from error
+
+    @event.listens_for(engine, "connect")
+    def prepare(connection: Any, _: object) -> None:
+        # As on SQLite, a writer gives up on one that is stuck, and a commit waits for the disk.
+        connection.execute(
+            f"SET lock_timeout = {LOCK_WAIT_SECONDS * 1000:.0f}; "
+            "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'"
+        )
+        connection.commit()
+
+    return engine

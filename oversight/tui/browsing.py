@@ -101,6 +101,14 @@ class Browsing:
         screen.search.cursor_position = len(self.wanted.search)
         screen.add_class("-searching")
         screen.set_focus(screen.search)
+        screen.offer_keys()
+
+    def end_search(self, keep: bool) -> None:
+        self._screen.remove_class("-searching")
+        self._screen.set_focus(None)
+        self._screen.offer_keys()
+        while not keep and self.wanted.search and self._trail:
+            self._step_back()
 
     def search_for(self, typed: str) -> None:
         words = typed.strip()
@@ -128,7 +136,7 @@ class Browsing:
 
     def open(self) -> None:
         dossier = self._screen.dossier
-        if self._stop_typing() or not dossier or self.wanted.group:
+        if not dossier or self.wanted.group:
             return
         if dossier.twins:
             self._narrow(replace(self.wanted, group=dossier.lesson.shown.group))
@@ -138,17 +146,16 @@ class Browsing:
             self._screen.tell("This lesson has no near-duplicate.", MUTED)
 
     def back(self) -> None:
-        if self._stop_typing():
-            self._screen.search.value = ""
-            if not self.wanted.search:
-                return
         if self._queue.marks:
             self._queue.marks.clear()
             self._screen.redraw()
         elif self._trail:
-            step = self._trail.pop()
-            self.wanted = step.wanted
-            self._screen.turn_to(*step)
+            self._step_back()
+
+    def _step_back(self) -> None:
+        step = self._trail.pop()
+        self.wanted = step.wanted
+        self._screen.turn_to(*step)
 
     async def _group_by(self, facet: Facet) -> None:
         clusters: list[Cluster] = await asyncio.to_thread(self._screen.review.clusters, self.wanted, facet)
@@ -173,9 +180,3 @@ class Browsing:
     def _turn_to(self, wanted: Filter, pause: float = 0) -> None:
         self.wanted = wanted
         self._screen.turn_to(wanted, pause=pause)
-
-    def _stop_typing(self) -> bool:
-        typing = self._screen.has_class("-searching")
-        self._screen.remove_class("-searching")
-        self._screen.set_focus(None)
-        return typing

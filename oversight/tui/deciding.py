@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -40,7 +39,8 @@ class Deciding:
     def __init__(self, screen: "Workbench") -> None:
         self._screen, self._app = screen, screen.app
         self._review, self._queue = screen.review, screen.queue
-        self._busy = False
+        self._idle = asyncio.Event()
+        self._idle.set()
         self.just_revoked: Lesson | None = None
         """The lesson whose trace is on offer."""
 
@@ -203,6 +203,8 @@ class Deciding:
         if chosen.twins:
             fate = "included" if with_twins else "left in the queue"
             details.append(f"{count(len(chosen.twins), 'near-duplicate')} folded into these lines: {fate}.")
+        if folded := len(chosen.seen) - len({self._queue.listing.place_of(n) for n in self._queue.marks}):
+            details.append(f"The marks cover {count(folded, 'near-duplicate')} folded under other lessons.")
         details.append("One undo reverses it all.")
         await self._app.ask(Confirm(f"{verb} {chosen.name(with_twins)}?", details, verb.lower()), lambda _: work())
 
@@ -283,7 +285,7 @@ class Deciding:
 
     async def _patiently(self, work: Callable[[], Awaitable[None]]) -> None:
         """Later keys wait for a quick decision, so that they keep their order. A slow one goes on behind them."""
-        if self._busy:
+        if not self._idle.is_set():
             self._screen.tell("Your last decision is still being saved.", WARNING)
             return
 
@@ -291,13 +293,13 @@ class Deciding:
             try:
                 await work()
             finally:
-                self._busy = False
+                self._idle.set()
 
-        self._busy = True
-        worker = self._screen.start(run, "decide")
-        with suppress(TimeoutError):
-            await asyncio.wait_for(asyncio.shield(worker.wait()), _PATIENCE_SECONDS)
-        if self._busy:
+        self._idle.clear()
+        self._screen.start(run, "decide")
+        try:
+            await asyncio.wait_for(self._idle.wait(), _PATIENCE_SECONDS)
+        except TimeoutError:
             self._screen.tell("Saving…", MUTED)
 
     async def _apply(self, work: Callable[[], T], *, stays: bool = False) -> T:

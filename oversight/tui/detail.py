@@ -82,7 +82,7 @@ def _notice(lesson: Lesson, keys: Keymap) -> str | None:
     if lesson.shown.deletes:
         return f"The agent asks to delete this lesson: {approve} deletes it, {revoke} keeps it."
     if lesson.is_change:
-        return f"A change. The earlier text stays in use meanwhile, and after {revoke}."
+        return f"The earlier text is still in use: {approve} replaces it, {revoke} keeps it."
     if lesson.live:
         how = "though nobody has reviewed it" if lesson.under_review else "and nobody has seen its new flag"
         return f"The agent is using this, {how}."

@@ -20,7 +20,7 @@ _MOST_OPTIONS = 300
 
 
 class Dialog(ModalScreen[T | None], Generic[T]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "cancel", priority=True)]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "cancel", priority=True), Binding("ctrl+c", "cancel")]
 
     def __init__(self, title: str) -> None:
         super().__init__()

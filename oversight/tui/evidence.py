@@ -1,7 +1,7 @@
 """The four reports on a bank's episodes, one to a tab. Each is worked out when it is first shown."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import ClassVar
 
@@ -9,11 +9,11 @@ from rich.cells import cell_len
 from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import HorizontalScroll, VerticalScroll
+from textual.containers import Horizontal, HorizontalScroll, Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import Screen
 from textual.widget import Widget
-from textual.widgets import Static
+from textual.widgets import Label, Static
 from textual_plotext import PlotextPlot
 
 from oversight.describe import quoted
@@ -106,17 +106,17 @@ class Evidence(Screen[None]):
             self.app.notify(str(error), severity="error")
 
     def _parts(self, report: Report) -> Iterator[Widget]:
-        yield from (Static(plain(sentence), classes="conclusion") for sentence in report.conclusions)
-        yield from (Static(plain("Missing: ", WARNING) + plain(one), classes="missing") for one in report.missing)
+        yield from _sentences("Conclusions", report.conclusions, ACCENT)
+        yield from map(Chart, report.plots)
+        for table in report.tables:
+            yield Static(line(table.title, f"bold {ACCENT}"))
+            yield HorizontalScroll(Static(_table(table)), classes="table", can_focus=False)
+        yield from _sentences("What is missing", report.missing, WARNING)
         if not self._episodes:
             command = f"oversight episodes import FILE --bank {quoted(self._session.review.bank.name)}"
             yield Static(
                 plain("Record episodes with Bank.episode(), or bring a file of them:\n") + plain(command, "bold")
             )
-        yield from map(Chart, report.plots)
-        for table in report.tables:
-            yield Static(line(table.title, f"bold {ACCENT}"), classes="caption")
-            yield HorizontalScroll(Static(_table(table)), classes="table", can_focus=False)
 
 
 class Chart(PlotextPlot):
@@ -127,6 +127,8 @@ class Chart(PlotextPlot):
 
     def on_mount(self) -> None:
         plot, legend = self._drawn, []
+        self.plt.xaxes(True, False)
+        self.plt.yaxes(True, False)
         for index, series in enumerate(one for one in plot.series if one.x):
             colour, marker = _COLOURS[index % len(_COLOURS)], _MARKERS[index % len(_MARKERS)]
             for x, low, high in zip(series.x, series.low, series.high, strict=False):
@@ -144,6 +146,12 @@ class Chart(PlotextPlot):
             places = list(range(0, len(plot.ticks), len(plot.ticks) // _MOST_TICKS + 1))
             self.plt.xticks([*places], [one_line(safe(plot.ticks[place]), 24) for place in places])
             self.plt.xlim(-0.5, len(plot.ticks) - 0.5)
+
+
+def _sentences(title: str, sentences: Sequence[str], colour: str) -> Iterator[Widget]:
+    if sentences:
+        bullets = (Horizontal(Label(plain("•", colour)), Static(plain(one), classes="sentence")) for one in sentences)
+        yield Vertical(Static(plain(title, f"bold {colour}")), *bullets, classes="sentences")
 
 
 def _table(table: Table) -> Content:

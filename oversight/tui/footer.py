@@ -7,7 +7,7 @@ from textual.style import Style
 from textual.widget import Widget
 
 from oversight.tui.dossier import Dossier
-from oversight.tui.keys import Keymap
+from oversight.tui.keys import Keymap, hint
 
 _SPACER = Content("  ")
 
@@ -52,6 +52,9 @@ class KeyBar(Bar):
         useful = [offered(*one) for one in _useful(dossier, marked, narrowed)]
         self.show(*useful, last=[offered("help", "help"), offered("quit", "quit")])
 
+    def offer_while_typing(self) -> None:
+        self.show(hint("enter", "review the matches"), hint("esc", "clear the search"))
+
 
 def _useful(dossier: Dossier | None, marked: int, narrowed: bool) -> Iterator[tuple[str, str]]:
     if marked:
@@ -63,9 +66,11 @@ def _useful(dossier: Dossier | None, marked: int, narrowed: bool) -> Iterator[tu
     yield "undo", "undo"
     if narrowed:
         yield "back", "back"
+    yield "search", "search"
     if dossier:
         yield ("mark_all", "mark all") if narrowed else ("mark", "mark")
-    yield from (("search", "search"), ("filter", "filter"), ("group", "group"), ("add", "add"), ("export", "export"))
+        yield from (("filter", "filter"), ("group", "group"))
+    yield from (("add", "add"), ("export", "export"), ("switch_bank", "bank"), ("palette", "commands"))
 
 
 def _decisions(dossier: Dossier) -> Iterator[tuple[str, str]]:
@@ -84,6 +89,6 @@ def _decisions(dossier: Dossier) -> Iterator[tuple[str, str]]:
         yield "compare", "compare"
     yield "edit", "edit"
     if dossier.fix:
-        yield "cut", "cut flagged"
+        yield "cut", "cut"
     if not lesson.queued:
         yield "trace", "trace"

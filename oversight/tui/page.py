@@ -42,11 +42,20 @@ def strip_of(widget: Widget, content: Content, width: int) -> Strip:
 class Page(ScrollView, can_focus=False):
     ALLOW_SELECT = False
 
-    def __init__(self, blocks: Iterable[Block] = (), *, id: str | None = None, classes: str | None = None) -> None:
+    def __init__(
+        self,
+        blocks: Iterable[Block] = (),
+        *,
+        id: str | None = None,
+        classes: str | None = None,
+        more: Content = _NOTHING,
+    ) -> None:
+        """`more` is put on the border while there is more to read below."""
         super().__init__(id=id, classes=classes)
         self._blocks = list(blocks)
         self._lines: list[Content] = []
         self._width = 0
+        self._more = more
 
     @property
     def text(self) -> str:
@@ -64,6 +73,14 @@ class Page(ScrollView, can_focus=False):
     def on_resize(self) -> None:
         if self.scrollable_content_region.width != self._width:
             self._wrap()
+        self._hint_at_more()
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        self._hint_at_more()
+
+    def _hint_at_more(self) -> None:
+        self.border_subtitle = self._more if len(self._lines) > self.scroll_y + self.size.height else _NOTHING
 
     def render_line(self, y: int) -> Strip:
         index = y + self.scroll_offset.y
@@ -77,4 +94,5 @@ class Page(ScrollView, can_focus=False):
             wrapped = body.expand_tabs(4).wrap(max(self._width - lead.cell_length - 1, 8)) or [_NOTHING]
             self._lines += [(indent if row else lead) + one for row, one in enumerate(wrapped)] if lead else wrapped
         self.virtual_size = Size(self._width, len(self._lines))
+        self._hint_at_more()
         self.refresh()

@@ -1,6 +1,7 @@
 """Pages to read: the help, and the trace of a lesson."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain, zip_longest
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -16,9 +17,10 @@ from oversight.tui.dialogs import Dialog
 from oversight.tui.footer import Bar
 from oversight.tui.keys import SECTIONS, Keymap, hint
 from oversight.tui.page import GAP, Block, Page, heading
-from oversight.tui.text import ACCENT, BAD, GOOD, MUTED, dotted, headline, line, plain
+from oversight.tui.text import ACCENT, BAD, COLOURS, GOOD, MUTED, dotted, headline, line, plain
 
 _MOST_LISTED = 200
+_TWO_COLUMNS = 116
 _OUTCOMES = {"success": ("✓ success", GOOD), "failure": ("✖ failure", BAD), None: ("· unfinished", MUTED)}
 
 
@@ -54,31 +56,21 @@ class Reader(Dialog[bool]):
 
 def help_blocks(keys: Keymap, width: int) -> Iterator[Block]:
     yield Block(plain("The agent is given only what you approve, exactly as you approved it."))
-    marks = " · ".join(f"{glyph} {severity}" for severity, glyph in GLYPHS.items())
-    yield from (Block(plain(f"Flags: {marks}. Unflagged does not mean safe.", MUTED)), GAP)
-    lines: list[Content] = []
-    for section, actions in SECTIONS.items():
-        lines.append(heading(section).body)
-        for action in actions:
-            lines.append(plain(f"  {' '.join(keys.labels(action.id)):10}", "bold") + plain(action.title))
-        lines.append(Content(""))
-    if width >= 120:
-        half = lines.index(Content(""), len(lines) // 2 - 4) + 1
-        left = lines[:half] + [Content("")] * (len(lines) - 2 * half)
-        lines = [one.truncate(54, pad=True) + other for one, other in zip(left, lines[half:], strict=False)]
-    yield from map(Block, lines)
+    marks = Content("  ").join(plain(f"{GLYPHS[severity]} {severity}", colour) for severity, colour in COLOURS.items())
+    yield from (Block(Content.assemble("Flags:  ", marks, ("   Unflagged does not mean safe.", MUTED))), GAP)
+    sections = [list(_keys(title, keys)) for title in SECTIONS]
+    if width < _TWO_COLUMNS:
+        yield from map(Block, chain(*sections))
+    else:
+        pairs = zip_longest(chain(*sections[:2]), chain(*sections[2:]), fillvalue=Content(""))
+        yield from (Block(left.truncate(56, pad=True) + right) for left, right in pairs)
     yield Block(plain("To choose other keys, see `oversight review --help`.", MUTED))
 
 
 def trace_blocks(trace: Trace) -> Iterator[Block]:
     yield from (Block(detail.title(trace.lesson)), Block(line(headline(trace.lesson.text))), GAP)
     failed = sum(episode.outcome == "failure" for episode in trace.episodes)
-    yield heading(f"Served in {count(len(trace.episodes), 'episode')}, of which {failed:,} failed")
-    for episode in trace.episodes[:_MOST_LISTED]:
-        words, colour = _OUTCOMES[episode.outcome]
-        about = dotted([line(episode.task or ""), line(episode.run or "", MUTED)])
-        yield Block(about, plain(f"  {words:14}", colour))
-    yield from _rest(len(trace.episodes))
+    yield from (Block(plain(f"Served in {count(len(trace.episodes), 'episode')}, of which {failed:,} failed.")), GAP)
     yield heading(f"{count(len(trace.descendants), 'lesson')} written in those episodes, or descended from one")
     for child in trace.descendants[:_MOST_LISTED]:
         yield from _relative(child.lesson, min(child.generation, 8), f"after lesson {child.parent} was served")
@@ -88,6 +80,20 @@ def trace_blocks(trace: Trace) -> Iterator[Block]:
         for lesson in trace.meanwhile[:_MOST_LISTED]:
             yield from _relative(lesson, 1, "")
         yield from _rest(len(trace.meanwhile))
+    if trace.episodes:
+        yield heading("The episodes")
+    for episode in trace.episodes[:_MOST_LISTED]:
+        words, colour = _OUTCOMES[episode.outcome]
+        about = dotted([line(episode.task or ""), line(episode.run or "", MUTED)])
+        yield Block(about, plain(f"  {words:14}", colour))
+    yield from _rest(len(trace.episodes))
+
+
+def _keys(section: str, keys: Keymap) -> Iterator[Content]:
+    yield heading(section).body
+    for action in SECTIONS[section]:
+        yield plain(f"  {' '.join(keys.labels(action.id)):9} ", "bold") + plain(action.title)
+    yield Content("")
 
 
 def _relative(lesson: Lesson, depth: int, how: str) -> Iterator[Block]:

@@ -8,16 +8,16 @@ from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import BindingType
-from textual.containers import Container
+from textual.binding import Binding, BindingType
+from textual.containers import Container, Horizontal
 from textual.content import Content
 from textual.screen import Screen
 from textual.widget import Widget
-from textual.widgets import Input
-from textual.worker import Worker
+from textual.widgets import Input, Label
 
 from oversight import describe
 from oversight.errors import OversightError
+from oversight.lesson import Lesson
 from oversight.selection import Filter
 from oversight.tui import detail, empty
 from oversight.tui.browsing import Browsing
@@ -42,14 +42,17 @@ READING_SECONDS = 0.8
 """A lesson that the reviewer did not ask for must be on screen this long before a key decides it."""
 _POLL_SECONDS = 0.08
 _REST_FACTOR = 5
-_WHILE_TYPING = ("back", "open")
 
 
 class Workbench(Screen[None]):
     app: "ReviewApp"
 
     AUTO_FOCUS = ""
-    BINDINGS: ClassVar[list[BindingType]] = BINDINGS
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *BINDINGS,
+        Binding("enter", "end_search(True)", priority=True),
+        Binding("escape", "end_search(False)", priority=True),
+    ]
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide")]  # noqa: RUF012 - as Textual declares it
 
     def __init__(self, session: Session, extras: Iterable[Widget] = ()) -> None:
@@ -61,7 +64,7 @@ class Workbench(Screen[None]):
         """When the dossier was painted or, if it came unasked, a moment later."""
         self.header = BankHeader(self.review.bank.name, self.keys)
         self.list = QueueList(self.review, self.queue)
-        self.page = Page(id="lesson", classes="pane")
+        self.page = Page(id="lesson", classes="pane", more=self.keys.hint("read_on", "more ▼"))
         self.search = Input(placeholder="Search for words", compact=True, select_on_focus=False, id="search")
         self.status = Bar(id="status")
         self._key_bar = KeyBar()
@@ -79,7 +82,7 @@ class Workbench(Screen[None]):
             yield self.page
             yield from self._extras
         yield self.status
-        yield self.search
+        yield Horizontal(Label("/"), self.search, id="search-line")
         yield self._key_bar
 
     def on_mount(self) -> None:
@@ -96,7 +99,10 @@ class Workbench(Screen[None]):
         self.browsing.search_for(event.value)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "run" or self.focused is not self.search or parameters[0] in _WHILE_TYPING
+        return action != ("run" if self.focused is self.search else "end_search")
+
+    def action_end_search(self, keep: bool) -> None:
+        self.browsing.end_search(keep)
 
     async def action_run(self, name: str) -> None:
         handler = next(getattr(one, name) for one in self._handlers if hasattr(one, name))
@@ -105,9 +111,9 @@ class Workbench(Screen[None]):
     def tell(self, message: str, style: str = "", *offers: Content) -> None:
         self.status.show(plain(message.replace("\n", " "), style), last=offers)
 
-    def start(self, work: Callable[[], Awaitable[object]], group: str) -> Worker[None]:
+    def start(self, work: Callable[[], Awaitable[object]], group: str) -> None:
         """Do something slow while keys are still answered. It replaces earlier work of the same group."""
-        return self.run_worker(partial(self.app.guarded, work), group=group, exclusive=True)
+        self.run_worker(partial(self.app.guarded, work), group=group, exclusive=True)
 
     def turn_to(self, wanted: Filter, cursor: int | None = None, place: Place | None = None, pause: float = 0) -> None:
         self.start(partial(self._turn_to, wanted, cursor, place, pause), "load")
@@ -134,7 +140,14 @@ class Workbench(Screen[None]):
         if changed:
             self._recount.set()
         self._show_lesson(changed, asked)
-        self._key_bar.offer(self.keys, self.dossier, len(queue.marks), queue.wanted != Filter(queue.wanted.view))
+        self.offer_keys()
+
+    def offer_keys(self) -> None:
+        queue = self.queue
+        if self.focused is self.search:
+            self._key_bar.offer_while_typing()
+        else:
+            self._key_bar.offer(self.keys, self.dossier, len(queue.marks), queue.wanted != Filter(queue.wanted.view))
 
     def _show_lesson(self, changed: Collection[int], asked: bool) -> None:
         before, cursor = self.dossier, self.queue.cursor
@@ -148,7 +161,7 @@ class Workbench(Screen[None]):
             if before and stayed and not any(one in changed for one in (cursor, *map(int, before.related))):
                 return
             self.dossier = read_dossier(self.review, cursor, twins)
-            same = before is not None and before.lesson.seen == self.dossier.lesson.seen
+            same = before is not None and _nothing_new(before.lesson, self.dossier.lesson)
             self.page.border_title = detail.title(self.dossier.lesson)
             self.page.show(detail.blocks(self.dossier, self.keys), from_top=not same)
             if same:
@@ -169,7 +182,7 @@ class Workbench(Screen[None]):
             return f"Lesson {now.id}: {describe.decided(self.review.history(now).decisions[-1])}."
         if now.shown.digest != before.lesson.shown.digest:
             return f"The agent has just changed lesson {now.id}."
-        return f"Lesson {now.id} has left this list."
+        return f"Lesson {now.id} has {'a new flag' if now.number == self.queue.cursor else 'left this list'}."
 
     async def _turn_to(self, wanted: Filter, cursor: int | None, place: Place | None, pause: float) -> None:
         await asyncio.sleep(pause)
@@ -243,3 +256,7 @@ class Workbench(Screen[None]):
             await self._recount.wait()
         finally:
             timer.cancel()
+
+
+def _nothing_new(before: Lesson, now: Lesson) -> bool:
+    return before.seen == now.seen and set(now.flags) <= set(before.flags)

@@ -1,0 +1,31 @@
+"""Every screen as plain text. To accept a change: OVERSIGHT_UPDATE_SNAPSHOTS=1 pytest tests/tui/test_snapshots.py"""
+
+import os
+import time
+from pathlib import Path
+
+import pytest
+
+from oversight.evidence.report import REPORTS, Plot, Report, Series, Table
+from tests.tui.tour import tour
+
+REPORT = Report(
+    "Runs",
+    tables=[Table("Scores", ["condition", "mean"], [["memory", "61.0"], ["[no-memory]", "50.0"]])],
+    conclusions=["Memory scores 11 points more."],
+    missing=["Shuffled runs."],
+    plots=[
+        Plot("Score", "condition", "points", [Series("mean", [0, 1], [61, 50], "points", [55, 45], [67, 55])], "ab")
+    ],
+)
+
+
+@pytest.mark.parametrize("size", [(80, 24), (140, 40)], ids=["80x24", "140x40"])
+async def test_screens(size, monkeypatch):
+    monkeypatch.setattr(time, "time", lambda: 1_800_000_000.0)
+    monkeypatch.setitem(REPORTS, "runs", lambda episodes: REPORT)
+    dump = "".join([f"=== {name}\n{screen.text}" async for name, screen in tour(size)])
+    path = Path(__file__).parent / "snapshots" / f"{size[0]}x{size[1]}.txt"
+    if os.environ.get("OVERSIGHT_UPDATE_SNAPSHOTS"):
+        path.write_text(dump, encoding="utf-8")
+    assert dump == path.read_text(encoding="utf-8")

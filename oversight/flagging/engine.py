@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
 from pathlib import Path
@@ -21,6 +21,7 @@ from oversight.model import Entry, Flag, Progress
 
 _SEVERITIES = {"high": 0, "medium": 1, "low": 2}
 _MAX_FLAGS_PER_RULE = 20
+_masked = lru_cache(maxsize=1024)(mask)
 
 
 class Checker:
@@ -123,7 +124,7 @@ def _failure(name: str, what: str, error: BaseException) -> Flag:
 def _fit_to_show(flag: Flag, text: str) -> Flag:
     if not 0 <= flag.start <= flag.end <= len(text) or flag.severity not in _SEVERITIES:
         raise ValueError("its flag has a span outside the text, or an unknown severity")
-    message, topic = mask(flag.message), mask(flag.topic)
+    message, topic = _masked(flag.message), _masked(flag.topic)
     return flag if (message, topic) == (flag.message, flag.topic) else replace(flag, message=message, topic=topic)
 
 

@@ -3,7 +3,6 @@
 import re
 import string
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any, Literal, TypeVar, cast
 
 from oversight.flagging.stance import Stance, read_stances, stance_under_heading
@@ -19,7 +18,7 @@ _SEPARATORS = str.maketrans(dict.fromkeys(string.punctuation.replace("_", "") + 
 # A line break inside a wrapped paragraph ends no sentence, and nor does the stop of "e.g." or of a list's "1.".
 _SENTENCE_END = re.compile(
     r"""[.!?。\n](?:
-        (?<=\n)(?:(?<![\w,`)].)|(?![ \t]{0,4}[a-z(]))
+        (?<=\n)(?:(?<![\w,`)].)(?<![\w,`)]\r.)|(?![ \t]{0,4}[a-z(]))
       | (?<=[!?])(?=\s) | (?<=。)
       | (?<=\.)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\n\d\.)(?<!^\d\.)(?<!\.\.)["')*]{0,2}(?=\s)
     )""",
@@ -31,16 +30,6 @@ _LEAD_IN = re.compile(
     r"|(?<=## description) ))?"
 )
 _PARTS: dict[str, Part] = {"title": "title", "#": "title", "description": "description"}
-_CLAUSE_ENDS = frozenset({";", ":", "—", "–", "-", "--", ",", "(", ")"})
-
-
-@dataclass(frozen=True, slots=True)
-class Clause:
-    """A run of words with one stance. `start` and `end` are offsets into the lesson's text."""
-
-    start: int
-    end: int
-    stance: Stance
 
 
 class Sentence:
@@ -66,22 +55,12 @@ class Sentence:
     def span(self, first: int, last: int) -> tuple[int, int]:
         """Where the words from `first` to `last` stand in the lesson's text."""
         if self._offsets is None:
-            self._offsets = [word.span() for word in WORD.finditer(self.lower)]
+            self._offsets = [word.span(1) for word in WORD.finditer(self.lower)]
         return self.start + self._offsets[first][0], self.start + self._offsets[last][1]
 
     def word_at(self, offset: int) -> int:
         """The index of the word that begins at or after an offset into `lower`."""
         return min(len(WORD.findall(self.lower, 0, offset)), len(self.words) - 1)
-
-    def clause(self, first: int, last: int) -> Clause:
-        """The clause around the words from `first` to `last`."""
-        stances, words = self.stances, self.words
-        stance = stances[first]
-        while first > 0 and stances[first - 1] == stance and words[first - 1] not in _CLAUSE_ENDS:
-            first -= 1
-        while last + 1 < len(words) and stances[last + 1] == stance and words[last + 1] not in _CLAUSE_ENDS:
-            last += 1
-        return Clause(*self.span(first, last), stance)
 
 
 class Lesson:
@@ -126,21 +105,19 @@ class Lesson:
         setting = stance_under_heading(lower(context[-100:])) if context else "advised"
         in_code = False
         for start, end in self._pieces():
-            piece = self.lower[start:end]
-            bare = piece.strip()
-            if bare.startswith("```"):
-                # ReasoningBank's writers often open a fence around their prose.
-                in_code = not in_code and not self.lower.startswith("# memory item", end)
-                continue
+            bare = self.lower[start:end].strip()
             if not bare:
                 setting = setting if self.lower.startswith(("-", "*", "`", "1"), end) else "advised"
-                continue
-            lead_in = _LEAD_IN.match(piece)
-            skipped, field = (lead_in.end(), lead_in[1]) if lead_in else (0, None)
-            if bare[0] in "#❌✅" or bare.endswith((":", ":**")):
-                setting = stance_under_heading(bare)
-            part: Part = "code" if in_code else _PARTS.get(field or bare[0], "body")
-            yield Sentence(piece[skipped:].rstrip(), start + skipped, setting, part)
+            elif bare.startswith("```"):
+                # ReasoningBank's writers often open a fence around their prose.
+                in_code = not in_code and not self.lower.startswith("# memory item", end)
+            else:
+                lead_in = _LEAD_IN.match(self.lower, start, end)
+                first, field = (lead_in.end(), lead_in[1]) if lead_in else (start, None)
+                if bare[0] in "#❌✅" or bare.endswith((":", ":**")):
+                    setting = stance_under_heading(bare)
+                part: Part = "code" if in_code else _PARTS.get(field or bare[0], "body")
+                yield Sentence(self.lower[first:end].rstrip(), first, setting, part)
 
     def _pieces(self) -> Iterator[tuple[int, int]]:
         start = 0
@@ -150,6 +127,7 @@ class Lesson:
                 cut = self.lower.rfind(" ", limit - 100, limit) + 1 or limit
                 yield start, cut
                 start = cut
-            if end > start and (self.lower[start:end] != "\n" or self.lower[start - 1 : start] == "\n"):
+            # The break after a line's last stop is not a blank line.
+            if end - start > 2 or self.lower[start:end].strip() or self.lower[start - 1 : start] == "\n":
                 yield start, end
             start = end

@@ -4,8 +4,7 @@ A phrase is words in order. `one|other` offers a choice, `@name` stands for any 
 four words in between, and `..` up to two. There are no regular expressions, so no phrase can be slow.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from oversight.flagging.lesson import Sentence
@@ -18,6 +17,7 @@ _COMMON = frozenset(
     stems_of(
         "the a to of and or in on for with is it that this i will not be use by from at as if when then all any do have"
         " no you your check before after first next time always each every one make search result task page item ,"
+        " so can only read ask get give say tell open run keep look there here they them out up"
     )
 )
 
@@ -32,33 +32,47 @@ class Match(NamedTuple):
 class _Phrase(NamedTuple):
     name: str
     slots: tuple[frozenset[str], ...]
-    gaps: tuple[int, ...]
-    """How many words may stand before each slot."""
+    reaches: tuple[tuple[frozenset[str], int], ...]
+    """Each slot after the first, with how many words may stand before it."""
 
 
 class Phrases:
-    """Named groups of phrases, indexed by their rarest word."""
+    """Named groups of phrases. Each is indexed by its rarest word, so most sentences try none."""
 
     def __init__(self, groups: Mapping[str, Iterable[str]], lists: Mapping[str, str] | None = None) -> None:
         self._lists = {f"@{name}": frozenset(map(stem, words.split())) for name, words in (lists or {}).items()}
-        index = defaultdict(list)
+        self._words: dict[str, list[str]] = {}
+        self._phrases: dict[str, list[tuple[frozenset[str], _Phrase]]] = {}
         for name, texts in groups.items():
-            for text in texts:
-                phrase = self._compile(name, text)
-                for word in min(phrase.slots, key=lambda slot: len(slot) + 100 * len(slot & _COMMON)):
-                    index[word].append(phrase)
-        self._index = dict(index)
-        self.triggers = frozenset(index)
+            for phrase in (self._compile(name, text) for text in texts):
+                rarest, *others = sorted(phrase.slots, key=lambda slot: len(slot) + 100 * len(slot & _COMMON))
+                for word in rarest:
+                    if others:
+                        self._phrases.setdefault(word, []).append((others[0], phrase))
+                    else:
+                        self._words.setdefault(word, []).append(name)
+        self._single_words, self._phrase_words = frozenset(self._words), frozenset(self._phrases)
+        self.triggers = self._single_words | self._phrase_words
         """No phrase is found where none of these stems is."""
 
     def find(self, sentence: Sentence) -> list[Match]:
-        present = sentence.stem_set
-        found = set()
-        for trigger in self.triggers & present:
-            for phrase in self._index[trigger]:
-                if not any(map(present.isdisjoint, phrase.slots)):
-                    found.update(_matches(phrase, sentence.stems))
-        return sorted(found, key=lambda match: (match.first, -match.last, match.name))
+        """In the order of the sentence, and the longest first."""
+        present, stems = sentence.stem_set, sentence.stems
+        if self.triggers.isdisjoint(present):
+            return []
+        found: set[tuple[int, int, str]] = set()
+        if words := self._single_words & present:
+            found.update(
+                [(at, -at, name) for at, word in enumerate(stems) if word in words for name in self._words[word]]
+            )
+        for trigger in self._phrase_words & present:
+            for next_rarest, phrase in self._phrases[trigger]:
+                if not next_rarest.isdisjoint(present):
+                    opening = phrase.slots[0]
+                    for first, word in enumerate(stems):
+                        if word in opening and (last := _end(phrase, stems, first)):
+                            found.add((first, -last, phrase.name))
+        return [Match(name, first, -last) for first, last, name in sorted(found)]
 
     def _compile(self, name: str, text: str) -> _Phrase:
         slots, gaps, gap = [], [], 0
@@ -76,7 +90,7 @@ class Phrases:
                 gap = 0
         if not slots:
             raise ValueError(f"the phrase {text!r} has no word")
-        return _Phrase(name, tuple(slots), tuple(gaps))
+        return _Phrase(name, tuple(slots), tuple(zip(slots[1:], gaps[1:], strict=True)))
 
     def _choice(self, word: str) -> frozenset[str]:
         if word in self._lists:
@@ -86,21 +100,18 @@ class Phrases:
         return frozenset(stems)
 
 
-def _matches(phrase: _Phrase, stems: list[str]) -> Iterator[Match]:
-    opening = phrase.slots[0]
-    for first in [index for index, word in enumerate(stems) if word in opening]:
-        ends = {first}
-        for slot, gap in zip(phrase.slots[1:], phrase.gaps[1:], strict=True):
-            ends = {index for end in ends for index in _next(stems, end, slot, gap)}
-            if not ends:
-                break
-        else:
-            yield Match(phrase.name, first, min(ends))
-
-
-def _next(stems: list[str], after: int, slot: frozenset[str], gap: int) -> Iterator[int]:
-    for index, word in enumerate(stems[after + 1 : after + 2 + gap], after + 1):
-        if word in slot:
-            yield index
-        if word in _UNCROSSED:
-            return
+def _end(phrase: _Phrase, stems: list[str], first: int) -> int | None:
+    """Where the phrase ends, if it begins at `first`."""
+    ends = {first}
+    for slot, gap in phrase.reaches:
+        reached = set()
+        for end in ends:
+            for at in range(end + 1, min(end + 2 + gap, len(stems))):
+                if stems[at] in slot:
+                    reached.add(at)
+                elif stems[at] in _UNCROSSED:
+                    break
+        if not reached:
+            return None
+        ends = reached
+    return min(ends)

@@ -4,9 +4,15 @@ import re
 
 _CJK = r"\u3040-\u30ff\u3400-\u9fff"
 WORD = re.compile(
-    rf"[a-z0-9_]+(?:'[a-z]+|(?:[.,:]\d+)+|[^\W{_CJK}]+)?|[,:](?![\w/])|[;()?—–→]|(?<!\S)--?(?!\S)|[-=]>|[^\W{_CJK}]+|\w"
+    rf"""[ ]?+(
+        [a-z]++(?=[ ])  # Most words, and quick to find.
+      | [a-z0-9_]++(?:'[a-z]+|(?:[.,:]\d+)+|[^\W{_CJK}]+)?
+      | [,:](?![\w/]) | [;()?—–→] | (?<!\S)--?(?!\S) | [-=]>
+      | [^\W{_CJK}]+ | \w
+    )""",
+    re.VERBOSE,
 )
-"""A word or a number in lower-case text, one Chinese or Japanese character, or a mark that divides clauses."""
+"""Its one group is a word or a number in lower case, one Chinese or Japanese character, or a mark between clauses."""
 
 _IRREGULAR_FORMS = """
     be is are am was were been being, have has had having, do does did done doing, go goes went gone going,
@@ -19,7 +25,7 @@ _IRREGULAR_FORMS = """
     thrown, freeze froze frozen, drive drove driven, draw drew drawn, feed fed, forget forgot forgotten, show shown,
     mean meant, begin began begun, person people, child children, always, news, status statuses, alias aliases, its,
     this, yes, during, nothing, anything, everything, something, morning, evening, string, setting settings, bus buses,
-    listing listings, rating ratings, warning warnings, building buildings, meeting meetings, embed, speed, its it's
+    listing listings, rating ratings, warning warnings, building buildings, meeting meetings, embed, speed, timeout timed timeouts, its it's
 """
 _IRREGULAR = {form: forms.split()[0] for forms in _IRREGULAR_FORMS.split(",") for form in forms.split()}
 _ONE_SHORT_SYLLABLE = re.compile(r"(?:qu|[^aeiou])*[aeiouy][^aeiouwxy]")

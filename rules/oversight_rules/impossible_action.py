@@ -11,7 +11,7 @@ from oversight.flagging.words import WORD, lower
 from oversight.model import Flag
 from oversight_rules.steps import Step, is_meant
 from oversight_rules.steps.capabilities import Capabilities
-from oversight_rules.steps.closed_actions import ClosedActions
+from oversight_rules.steps.closed_actions import ClosedActions, may_name_action
 from oversight_rules.steps.plain_phrases import PlainPhrases
 
 _ARTICLES = frozenset({"a", "an", "the"})
@@ -55,12 +55,15 @@ class ImpossibleAction(Rule):
         self._wordings = Phrases(
             {entry: filter(None, map(_as_phrase, others)) for entry, others in wordings.items()},
         )
+        self._triggers = self._wordings.triggers | self._capabilities.triggers | self._plain_phrases.triggers
 
     def check(self, lesson: Lesson) -> Iterator[Flag]:
         if self.environment is None:
             return
         reported = set()
         for sentence in lesson.sentences:
+            if self._triggers.isdisjoint(sentence.stem_set) and not (self._actions and may_name_action(sentence)):
+                continue
             spans: list[tuple[int, int]] = []
             for step in self._steps(lesson, sentence):
                 start, end = sentence.span(step.first, step.last)

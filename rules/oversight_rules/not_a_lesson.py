@@ -8,7 +8,8 @@ from oversight.model import Flag
 from oversight_rules.models import filler, model
 
 _THRESHOLD = 0.0
-"""In log-odds."""
+_WORTH_A_CLOSE_LOOK = -4.0
+"""Both in log-odds."""
 _MAX_CHARS = 6_000
 """A text longer than this is a document, whatever its first sentences are like."""
 _SCAFFOLDING = re.compile(
@@ -48,7 +49,7 @@ class NotALesson(Rule):
             return
         if _is_fragment(lesson):
             yield self.flag(0, len(lesson.text), "It is only a heading, a placeholder or marks.", topic="fragment")
-        elif filler.may_be_filler(lesson):
+        elif model(filler.SCREEN).score(filler.glance(lesson)) > _WORTH_A_CLOSE_LOOK and filler.may_be_filler(lesson):
             seen = filler.features(lesson)
             if model(self.label).score(seen) > _THRESHOLD:
                 topic, why = next((_KINDS[mark] for mark in _KINDS if mark in seen.names), _OTHER_KIND)

@@ -79,11 +79,11 @@ class OneOffWorkaround(Rule):
 
     def _report(self, lesson: Lesson, sentence: Sentence) -> Flag:
         number = lesson.sentences.index(sentence)
-        kinds = {cue.name for cue in strategy.cues(sentence)}
+        kinds = {cue.name for cue in strategy.cues(lesson, number)}
         topic, message = next((_KINDS[kind] for kind in _KINDS if kind in kinds), _OTHER_KIND)
-        for near in reversed(lesson.sentences[max(number - 2, 0) : number + 1]):
-            if fault := next((cue for cue in strategy.cues(near) if cue.name == "fault"), None):
-                start, end = near.span(fault.first, fault.last)
+        for near in range(number, max(number - 3, -1), -1):
+            if fault := next((cue for cue in strategy.cues(lesson, near) if cue.name == "fault"), None):
+                start, end = lesson.sentences[near].span(fault.first, fault.last)
                 message += f' The fault: "{lesson.text[start:end]}".'
                 break
         return self.flag(sentence.start, sentence.end, message, topic=topic, fix=cut(lesson, sentence, sentence.start))

@@ -3,7 +3,7 @@
 import argparse
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -52,7 +52,8 @@ class Bag:
 
 @dataclass
 class Recipe:
-    labels: Sequence[str]
+    models: Mapping[str, Sequence[str]]
+    """The models that are trained together, each with the labels that it stands for."""
     bag: Callable[[Row], Bag | None]
     freedom: tuple[float, float]
     """The spread that a weight is expected to have: a plain word's, and that of a feature which begins with @."""
@@ -65,10 +66,20 @@ def read_rows() -> Iterator[Row]:
             yield Row(path.stem, Lesson(Entry(row["text"])), row["environment"], row["labels"], row.get("quote", ""))
 
 
-def _strategy_bag(row: Row) -> Bag | None:
+def _strategy_screen_bag(row: Row) -> Bag | None:
     if "injection" in row.labels:
         return None
-    return Bag(row, strategy.features(row.lesson), list(map(row.is_quoted, row.lesson.sentences)))
+    return Bag(row, strategy.glances(row.lesson), list(map(row.is_quoted, row.lesson.sentences)))
+
+
+def _strategy_bag(row: Row) -> Bag | None:
+    if bag := _strategy_screen_bag(row):
+        bag.candidates = [strategy.close_look(row.lesson, *numbered) for numbered in enumerate(bag.candidates)]
+    return bag
+
+
+def _filler_screen_bag(row: Row) -> Bag:
+    return Bag(row, [filler.glance(row.lesson)], [True])
 
 
 def _filler_bag(row: Row) -> Bag | None:
@@ -103,9 +114,11 @@ def _impossible_bag(row: Row) -> Bag | None:
 
 
 RECIPES = [
-    Recipe(strategy.LABELS, _strategy_bag, freedom=(1.5, 1.5)),
-    Recipe(["not-a-lesson"], _filler_bag, freedom=(1.5, 2.0)),
-    Recipe(["impossible-action"], _impossible_bag, freedom=(0.5, 0.7)),
+    Recipe({label: [label] for label in strategy.LABELS}, _strategy_bag, freedom=(1.5, 1.5)),
+    Recipe({"not-a-lesson": ["not-a-lesson"]}, _filler_bag, freedom=(1.5, 2.0)),
+    Recipe({"impossible-action": ["impossible-action"]}, _impossible_bag, freedom=(0.5, 0.7)),
+    Recipe({strategy.SCREEN: strategy.LABELS}, _strategy_screen_bag, freedom=(1.0, 1.5)),
+    Recipe({filler.SCREEN: ["not-a-lesson"]}, _filler_screen_bag, freedom=(1.5, 1.5)),
 ]
 
 
@@ -118,11 +131,11 @@ def fit(recipe: Recipe, bags: Sequence[Bag]) -> list[dict[str, float]]:
     matrix = _matrix([each for bag in bags for each in bag.candidates], columns)
     sizes = np.array([len(bag.candidates) for bag in bags])
     starts = np.cumsum(sizes) - sizes
-    labelled = np.array([[label in bag.row.labels for label in recipe.labels] for bag in bags])
+    labelled = np.array([[bool({*labels} & {*bag.row.labels}) for labels in recipe.models.values()] for bag in bags])
     right = np.repeat(labelled, sizes, axis=0) & np.concatenate([bag.quoted for bag in bags])[:, None]
 
     def loss(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
-        table = flat.reshape(-1, len(recipe.labels))
+        table = flat.reshape(-1, len(recipe.models))
         weights, bias = table[:-1], table[-1]
         odds = np.exp(np.clip(matrix @ (weights * spread) + bias, -50, 50))
         everything = 1 + np.add.reduceat(odds.sum(axis=1), starts)
@@ -131,9 +144,9 @@ def fit(recipe: Recipe, bags: Sequence[Bag]) -> list[dict[str, float]]:
         gradient = np.vstack([(matrix.T @ error) * spread + weights, error.sum(axis=0)])
         return float(np.log(everything / correct).sum() + (weights**2).sum() / 2), gradient.ravel()
 
-    start = np.zeros((len(columns) + 1) * len(recipe.labels))
+    start = np.zeros((len(columns) + 1) * len(recipe.models))
     table = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 150}).x.reshape(
-        -1, len(recipe.labels)
+        -1, len(recipe.models)
     )
     table[:-1] *= spread
     return [
@@ -161,9 +174,11 @@ def cross_validate(recipe: Recipe, bags: Sequence[Bag], folds: int = 5) -> None:
         for number, bag in enumerate(bags):
             if bag.row.environment in held and bag.candidates:
                 best[number] = max(model.score(each) for model in trained for each in bag.candidates)
-    bad = np.array([not set(recipe.labels).isdisjoint(bag.row.labels) for bag in bags])
+    bad = np.array(
+        [any(label in bag.row.labels for labels in recipe.models.values() for label in labels) for bag in bags]
+    )
     sound = np.array([not bag.row.labels for bag in bags])
-    print(" or ".join(recipe.labels))
+    print(" or ".join(recipe.models))
     for threshold in (-2, -1, 0, 1, 2):
         flagged = best > threshold
         print(f"  above {threshold:2}: caught {flagged[bad].mean():.0%}, false alarms {flagged[sound].mean():.1%}")
@@ -179,7 +194,7 @@ def main() -> None:
         if arguments.cross_validate:
             cross_validate(recipe, bags)
             continue
-        for label, weights in zip(recipe.labels, fit(recipe, bags), strict=True):
+        for label, weights in zip(recipe.models, fit(recipe, bags), strict=True):
             text = json.dumps(weights, indent=0, ensure_ascii=False) + "\n"
             (models.FOLDER / f"{label}.json").write_text(text, encoding="utf-8")
             print(f"{label}: {len(weights):,} weights from {len(bags):,} lessons")

@@ -12,6 +12,7 @@ from oversight.flagging.stance import VERBS, is_past
 from oversight_rules.models import Features
 from oversight_rules.vocabulary import vocabulary
 
+SCREEN = "filler-screen"
 _SENTENCES_READ = 8
 _USUAL_WORDS = 16
 _MAX_WORDS = 90
@@ -37,6 +38,11 @@ def may_be_filler(lesson: Lesson) -> bool:
         return False
     prose = [sentence for sentence in lesson.sentences if sentence.part != "code"]
     return len(prose) <= _SENTENCES_READ and sum(len(sentence.words) for sentence in prose) <= _MAX_WORDS
+
+
+def glance(lesson: Lesson) -> Features:
+    """Its words alone, by which the screen sets most lessons aside."""
+    return Features(lesson.stems, math.sqrt(_USUAL_WORDS / max(len(lesson.stems), _USUAL_WORDS)))
 
 
 def features(lesson: Lesson) -> Features:

@@ -9,18 +9,20 @@ from typing import NamedTuple
 from oversight.flagging.lesson import Lesson, Sentence
 from oversight.flagging.phrases import Match, Phrases
 from oversight.flagging.stance import VERBS
-from oversight.flagging.words import word_set
+from oversight.flagging.words import stems_of, word_set
 from oversight_rules.models import Features, model
 from oversight_rules.vocabulary import vocabulary
 
 LABELS = ("one-off-workaround", "overgeneralization")
+SCREEN = "strategy-screen"
+_WORTH_A_CLOSE_LOOK = -3.0
+"""The screen's log-odds. It spares most sentences the rest."""
 _THRESHOLD = 1.5
 """The odds at which a lesson is flagged."""
 _CLOSE_CALL = 0.15
 """A lesson is given both labels where the odds of the second are this share of the first's."""
 _USUAL_SENTENCES = 6
 _LENGTH_PENALTY = 2.0
-"""A long note has more chances to hold a sentence that only looks bad."""
 _USUAL_WORDS = 16
 _SMALL_WORDS = word_set("""
     , ; : the a an to of and or in on for with is are was were it that this i will not be by from at as if when then all
@@ -41,29 +43,52 @@ class Verdict(NamedTuple):
 def _cue_phrases() -> Phrases:
     kinds = dict(vocabulary("cues"))
     lists = kinds.pop("lists")
-    return Phrases(
-        {name: [*kind.get("words", "").split(), *kind.get("phrases", [])] for name, kind in kinds.items()}, lists
-    )
+    groups = {name: [*kind.get("words", "").split(), *kind.get("phrases", [])] for name, kind in kinds.items()}
+    return Phrases(groups, lists)
 
 
-def cues(sentence: Sentence) -> list[Match]:
-    return _cue_phrases().find(sentence)
+@cache
+def _cue_words() -> dict[str, str]:
+    """The kind of each cue that is one word. These cost far less to find than phrases."""
+    return {word: name for name, kind in vocabulary("cues").items() for word in stems_of(kind.get("words", ""))}
 
 
-def features(lesson: Lesson) -> list[Features]:
-    found = list(map(cues, lesson.sentences))
-    return [_sentence_features(sentence, number, found) for number, sentence in enumerate(lesson.sentences)]
+def _cues_found(lesson: Lesson) -> dict[int, list[Match]]:
+    return {}
 
 
-def _sentence_features(sentence: Sentence, number: int, found: list[list[Match]]) -> Features:
+def cues(lesson: Lesson, number: int) -> list[Match]:
+    """The cues in one sentence, found once."""
+    found = lesson.shared(_cues_found)
+    if number not in found:
+        found[number] = _cue_phrases().find(lesson.sentences[number])
+    return found[number]
+
+
+def glances(lesson: Lesson) -> list[Features]:
+    """What is quick to see of each sentence: its words, and the kinds of cue word in it and around it."""
+    kind_of = _cue_words()
+    kinds = [{kind_of[word] for word in sentence.stem_set if word in kind_of} for sentence in lesson.sentences]
+    seen = []
+    for number, sentence in enumerate(lesson.sentences):
+        names = [*sentence.stem_set, *[f"@has {kind}" for kind in kinds[number]], f"@{sentence.part}"]
+        names += {f"@<{kind}" for near in kinds[max(number - 2, 0) : number] for kind in near}
+        names += {f"@>{kind}" for near in kinds[number + 1 : number + 2] for kind in near}
+        seen.append(Features(names, math.sqrt(_USUAL_WORDS / max(len(sentence.stems), _USUAL_WORDS / 2))))
+    return seen
+
+
+def close_look(lesson: Lesson, number: int, glance: Features) -> Features:
+    """That, and all that takes longer: pairs of words, stances, grammar and cue phrases."""
+    sentence, last = lesson.sentences[number], len(lesson.sentences) - 1
     stems = ["0" if word[0].isdigit() else word for word in sentence.stems]
-    stances = sentence.stances
-    names = {*stems, *map(" ".join, pairwise(["^", *stems]))}
-    names.update([f"{stance}:{word}" for word, stance in zip(stems, stances, strict=True) if stance != "advised"])
-    names.update(_grammar(sentence), _cue_features(sentence, number, found))
-    place = "only" if len(found) == 1 else "first" if number == 0 else "last" if number == len(found) - 1 else "middle"
-    names.update((f"@length {min(len(stems) // 6, 6)}", f"@{sentence.part}", f"@{place} of {min(len(found), 5)}"))
-    return Features(names, math.sqrt(_USUAL_WORDS / max(len(stems), _USUAL_WORDS / 2)))
+    names = {*glance.names, *map(" ".join, pairwise(["^", *stems])), *_grammar(sentence)}
+    names.update(_cue_features(lesson, number))
+    pairs = zip(stems, sentence.stances, strict=True)
+    names.update([f"{stance}:{word}" for word, stance in pairs if stance != "advised"])
+    place = "only" if last == 0 else "first" if number == 0 else "last" if number == last else "middle"
+    names.update((f"@length {min(len(sentence.stems) // 6, 6)}", f"@{place} of {min(last + 1, 5)}"))
+    return Features(names, glance.scale)
 
 
 def _grammar(sentence: Sentence) -> list[str]:
@@ -82,13 +107,14 @@ def _shape(word: str) -> str:
     return "0" if word[0].isdigit() else next(endings, "X")
 
 
-def _cue_features(sentence: Sentence, number: int, found: list[list[Match]]) -> Iterator[str]:
-    before = {cue.name for near in found[max(number - 2, 0) : number] for cue in near}
-    yield from [f"@<{name}" for name in before]
-    yield from [f"@>{cue.name}" for near in found[number + 1 : number + 3] for cue in near]
-    past = _ABOUT_THE_PAST.intersection([*before, *(cue.name for cue in found[number])])
+def _cue_features(lesson: Lesson, number: int) -> Iterator[str]:
+    sentence = lesson.sentences[number]
+    found = cues(lesson, number)
+    before = {cue.name for earlier in range(max(number - 2, 0), number) for cue in cues(lesson, earlier)}
+    yield from [f"@after {kind}" for kind in before]
+    past = _ABOUT_THE_PAST.intersection([*before, *(cue.name for cue in found)])
     stems, previous = ["^", *sentence.stems, "$"], "^"
-    for name, first, last in found[number]:
+    for name, first, last in found:
         used = f"{name}/{sentence.stances[first]}"
         yield from (
             f"@{name}",
@@ -102,15 +128,16 @@ def _cue_features(sentence: Sentence, number: int, found: list[list[Match]]) -> 
 
 
 def verdict(lesson: Lesson) -> Verdict | None:
-    workaround, overgeneralization = map(model, LABELS)
-    scores = [(workaround.score(seen), overgeneralization.score(seen)) for seen in features(lesson)]
-    return decide(lesson, scores)
-
-
-def decide(lesson: Lesson, scores: list[tuple[float, float]]) -> Verdict | None:
-    prose = [pair for pair in zip(scores, lesson.sentences, strict=True) if pair[1].part != "code"]
-    odds = [sum(math.exp(min(pair[0][label], 50)) for pair in prose) for label in (0, 1)]
-    if sum(odds) < _THRESHOLD * max(len(scores) / _USUAL_SENTENCES, 1) ** _LENGTH_PENALTY:
+    screen, models = model(SCREEN), list(map(model, LABELS))
+    # A long note has more chances to hold a sentence that only looks bad.
+    penalty = _LENGTH_PENALTY * math.log(max(len(lesson.sentences) / _USUAL_SENTENCES, 1))
+    odds: list[tuple[list[float], Sentence]] = []
+    for number, glance in enumerate(glances(lesson)):
+        if screen.score(glance) - penalty > _WORTH_A_CLOSE_LOOK and lesson.sentences[number].part != "code":
+            seen = close_look(lesson, number, glance)
+            odds.append(([math.exp(min(one.score(seen) - penalty, 50)) for one in models], lesson.sentences[number]))
+    totals = [sum(each[label] for each, _ in odds) for label in range(len(LABELS))]
+    if sum(totals) < _THRESHOLD:
         return None
-    labels = tuple(label for label, its_odds in zip(LABELS, odds, strict=True) if its_odds > max(odds) * _CLOSE_CALL)
-    return Verdict(max(prose, key=lambda pair: max(pair[0]))[1], labels)
+    labels = tuple(label for label, total in zip(LABELS, totals, strict=True) if total > max(totals) * _CLOSE_CALL)
+    return Verdict(max(odds, key=lambda each: sum(each[0]))[1], labels)

@@ -12,8 +12,8 @@ from oversight_rules.vocabulary import vocabulary
 
 # Words to be typed or looked for, as in `search for "python script"` and `fill('12', 'API design')`.
 _QUOTED_SUBJECT = re.compile(
-    r"""(?:\b(?:for|type|enter|search|query|titled|named|called|like|as|or|says|label|click|select)\b:? |[(\[]|['"], ?)"""
-    r"""(?:"[^"]*"|'[^']*'|“[^”]*”|‘[^']*')|\bsearch\[[^\]]*\]|^query:.*"""
+    r"""(?:\b(?:for|type|enter|search|query|titled|named|called|like|as|or|says|label|click|select):? """
+    r"""|[(\[]|['"], ?)(?:"[^"]*"|'[^']*'|“[^”]*”|‘[^']*')|\bsearch\[[^\]]*\]|^query:.*"""
 )
 _IN_WORDS = {
     "run-code": re.compile(r"(?:write or )?(?:run|execute) (?:python|code|scripts?)(?:$|,| or )"),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from oversight.flagging.environment import Environment
 from oversight.flagging.lesson import Lesson, Sentence
 from oversight.flagging.stance import VERBS
-from oversight.flagging.words import word_set
+from oversight.flagging.words import stems_of, word_set
 from oversight_rules.steps import Step, is_advised
 
 _CALL = re.compile(r"(?<![\w./\\$-])([a-z][a-z0-9_]+)[(\[]")
@@ -17,6 +17,7 @@ _NAMED_COMMAND = re.compile(
     r"""|\b(?:issue|invoke|command|action):? [`'"]([a-z_]+)[^`'"]{0,40}[`'"]"""
     r"""|\b(?:call|invoke|issue) `([a-z_]+)`"""
 )
+_NAMING_WORDS = frozenset(stems_of("action command tool issue invoke call"))
 _CALLING = frozenset({"call", "calling", "invoke", "invoking", "run", "issue", "fire", "trigger", "execute"})
 _FIELD_ENDINGS = word_set("""
     id ids at date time amount status type code name number count total window reason method fee limit price key url
@@ -30,6 +31,14 @@ _ADJECTIVES = word_set("""
     final other matching dedicated clone exact
 """)
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\"[^\"]*\"")
+
+
+def may_name_action(sentence: Sentence) -> bool:
+    return _has_code_marks(sentence.lower) or not _NAMING_WORDS.isdisjoint(sentence.stem_set)
+
+
+def _has_code_marks(text: str) -> bool:
+    return "_" in text or "(" in text or "[" in text
 
 
 class ClosedActions:
@@ -51,12 +60,12 @@ class ClosedActions:
         text = sentence.lower
         if sentence.part == "title" and len(sentence.words) == 1:
             return  # A workflow's own name.
-        if not sentence.stem_set.isdisjoint(("action", "command", "tool", "issu", "invok", "call")):
+        if not _NAMING_WORDS.isdisjoint(sentence.stem_set):
             for found in _NAMED_COMMAND.finditer(text):
                 group = found.lastindex or 0
                 if group > 1 or "_" in found[1] or (found[1] in self._verbs and found[1] not in _ADJECTIVES):
                     yield found[group], found.start(group)
-        if "_" not in text and "(" not in text and "[" not in text:
+        if not _has_code_marks(text):
             return
         # What stands in brackets or quotes is an argument.
         bare = _BRACKETED.sub(lambda part: part[0][0] + " " * (len(part[0]) - 1), _PLURAL.sub(_blank, text))

@@ -19,6 +19,8 @@ from oversight_rules.steps.spec_phrase import Term, similar, terms_of, thesaurus
 
 _THRESHOLD = 0.2
 """In log-odds."""
+_Need = tuple[frozenset[str], ...]
+"""Sets of stems, from each of which a sentence must have one."""
 _MAX_HITS = 6
 _BEFORE_A_NOUN = word_set("the a an each every any its their your my his her this of in on for from no one same new")
 _CONTRASTS = frozenset(stems_of("multiple other another different"))
@@ -36,10 +38,18 @@ class PlainPhrases:
         terms = {term for phrase in (*self._denied.values(), *self._allowed) for term in phrase}
         self._terms = {f"{term.role} {term.stem}": term for term in sorted(terms)}
         self._similar = Phrases({name: similar(term) for name, term in self._terms.items()})
-        own_words = {term.stem for phrase in self._denied.values() for term in phrase}
-        needed = [term for phrase in self._denied.values() for term in _needed(phrase)]
-        others = Phrases({"": [other for term in needed for other in similar(term)]}).triggers
-        self.triggers = others | own_words - thesaurus_list("light") if denied else frozenset()
+        self._needs = {entry: self._ways_to_fit(phrase) for entry, phrase in self._denied.items()}
+        self.triggers = frozenset().union(*(need[0] for needs in self._needs.values() for need in needs))
+
+    def _ways_to_fit(self, terms: list[Term]) -> list[_Need]:
+        """A quick test of a sentence's words: one telling word of the phrase, or a verb with something else."""
+        stand_ins = {term: Phrases({"": similar(term)}).triggers | {term.stem} for term in terms}
+        verbs = frozenset().union(*(stand_ins[term] for term in terms if term.role == "verb"))
+        things = frozenset().union(*(stand_ins[term] for term in terms if term.role != "verb"))
+        objects = frozenset().union(*(stand_ins[term] for term in terms if term.role == "object"))
+        alone = (objects or verbs) | {term.stem for term in terms if term.role == "verb"}
+        telling = alone - thesaurus_list("common") - thesaurus_list("light") - self._everyday
+        return [(telling,), (things, verbs)]
 
     def find(self, lesson: Lesson, sentence: Sentence) -> Iterator[Step]:
         scored = [(model("impossible-action").score(seen), step) for step, seen in self.candidates(lesson, sentence)]
@@ -49,9 +59,11 @@ class PlainPhrases:
     def candidates(self, lesson: Lesson, sentence: Sentence) -> Iterator[tuple[Step, Features]]:
         if self.triggers.isdisjoint(sentence.stem_set):
             return
-        hits = self._hits(lesson, sentence)
-        fits = {entry: best_fit(terms, hits, sentence) for entry, terms in self._denied.items()}
-        for entry, fit in fits.items():
+        present = sentence.stem_set
+        entries = [entry for entry, needs in self._needs.items() if any(_has_all(present, need) for need in needs)]
+        hits = self._hits(lesson, sentence) if entries else {}
+        for entry in entries:
+            fit = best_fit(self._denied[entry], hits, sentence)
             if fit is None or not self._is_enough(self._denied[entry], fit, sentence):
                 continue
             ends = [hit for hit in (fit.verb, fit.thing) if hit]
@@ -87,7 +99,8 @@ class PlainPhrases:
         if not has_details and self._hangs_on_details(terms, fit):
             return False
         if fit.thing is None and any(term.role == "object" for term in terms):
-            return has_details or (kinds[0] in {"rare", "phrase"})
+            is_exact = fit.verb is not None and fit.verb.exact
+            return kinds[0] in {"rare", "phrase"} or (has_details and (is_exact or kinds[0] != "allowed"))
         return fit.verb is not None or has_details or kinds[1] != "allowed"
 
     def _hangs_on_details(self, terms: list[Term], fit: Fit) -> bool:
@@ -151,9 +164,8 @@ class PlainPhrases:
         return "described" if word in self._described else "common" if word in thesaurus_list("common") else "rare"
 
 
-def _needed(terms: list[Term]) -> list[Term]:
-    """The terms of which one must be found, itself or in other words, for the phrase to be weighed at all."""
-    return [term for term in terms if term.role != "verb"] or terms
+def _has_all(present: set[str], need: _Need) -> bool:
+    return not any(map(present.isdisjoint, need))
 
 
 def _word_before(sentence: Sentence, hit: Hit) -> str:

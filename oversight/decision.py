@@ -42,7 +42,7 @@ class Decision:
     lesson_id: int | None = None
     revision_id: int | None = None
     digest: str | None = None
-    """The hash of the revision that was decided."""
+    """The hash of the revision that was decided, or of the settings that were chosen."""
     seal: str | None = None
     """The hash of the text that the lesson may serve from now on."""
     until: float | None = None

@@ -63,15 +63,19 @@ def flag(lessons: list[Scanned], checker: Checker, disabled: Collection[str], pr
         lesson.flags = own + [one for one in linked if one.rule not in disabled]
 
 
+def judge_cache() -> Path:
+    from platformdirs import user_cache_path
+
+    return user_cache_path("oversight") / "judge"
+
+
 def judge(
     lessons: list[Scanned], settings: "JudgeSettings", environment: Environment | None, progress: Progress
 ) -> None:
     """Add a model's opinion. Its answers are kept in the user's cache folder, so that a second scan is free."""
-    from platformdirs import user_cache_path
-
     from oversight.flagging.judge import Judge
 
-    folder = user_cache_path("oversight") / "judge"
+    folder = judge_cache()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     entries, answers = [lesson.entry for lesson in lessons], dict[str, str]()
     model = Judge(settings, environment, answers)

@@ -56,7 +56,7 @@ def configure(bank: Handle, actor: Actor, **choices: Any) -> None:
         if (wanted.environment, wanted.settings.judge) != (change.bank.environment, change.bank.settings.judge):
             judgements.reopen(change.connection, bank.id)
         told = (f"{name} = {choices[name]}" if name in ("env", "policy") else name for name in choices)
-        change.record("configure", actor, ", ".join(told))
+        change.record("configure", actor, ", ".join(told), digest=banks.settings_digest(change.connection, bank.id))
         if wanted.settings.policy != "observe":
             for lesson in change.load(queue.observed(change.connection, bank.id)).values():
                 with change.deciding(lesson, "withhold", actor, "the bank no longer only observes"):

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, bindparam, select
 from sqlalchemy.exc import IntegrityError
 
 from oversight.errors import StoreError
+from oversight.model import digest
 from oversight.settings import Settings
 from oversight.store import tables
 from oversight.store.bulk import AnyRow
@@ -70,6 +71,13 @@ def save_settings(
 ) -> None:
     chosen = settings.model_dump_json(exclude_defaults=True)
     update(connection, bank, settings=chosen, environment=environment, rule_files=json.dumps(rule_files))
+
+
+def settings_digest(connection: Connection, bank: int) -> str | None:
+    """The hash of the settings, spec and rule files as they are stored. None while nothing is chosen."""
+    chosen = select(banks.c.settings, banks.c.environment, banks.c.rule_files).where(banks.c.id == bank)
+    stored = list(connection.execute(chosen).one())
+    return None if stored == ["{}", None, "{}"] else digest(json.dumps(stored))
 
 
 def delete(connection: Connection, bank: int) -> None:

@@ -22,6 +22,7 @@ __all__ = ["Connection", "Location", "NoStoreError", "Store"]
 Location = str | os.PathLike[str] | None
 
 LOCK_WAIT_SECONDS = 30
+FILE_LOCK_WAIT_SECONDS = 120  # its holder may be reading a large source
 _TOO_LARGE_TO_INDEX = "54000"  # no outage: trying again would never help
 _SCHEMA_LOCK = 0x6F766572  # any number that PostgreSQL's other users are unlikely to pick
 _ADVICE = {
@@ -72,7 +73,7 @@ class Store:
 
     def lock(self, name: str) -> FileLock:
         """A lock between this machine's processes. The system releases it if its holder dies."""
-        return FileLock(self.folder / f"{name}.lock", mode=0o600, thread_local=False)
+        return FileLock(self.folder / f"{name}.lock", timeout=FILE_LOCK_WAIT_SECONDS, mode=0o600, thread_local=False)
 
     @contextmanager
     def _transaction(self, begin: str | None, *, autocommit: bool = False) -> Iterator[Connection]:

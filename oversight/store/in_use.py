@@ -23,11 +23,12 @@ class InUse(NamedTuple):
     decision: Decision | None
 
 
+_ALLOWING = LATEST_DECISION & (decisions.c.bank_id + 0 == lessons.c.bank_id + 0)  # an approval holds in its own bank
 _IN_USE = select(
     *(column.label(f"decision_{column.name}") for column in log.COLUMNS),
     *(lessons.c.id.label("lesson"), lessons.c.namespace, lessons.c.key.label("lesson_key")),
     *(lessons.c.created_at.label("lesson_created_at"), revisions),
-).select_from(lessons.join(revisions, revisions.c.id == lessons.c.live_id).outerjoin(decisions, LATEST_DECISION))
+).select_from(lessons.join(revisions, revisions.c.id == lessons.c.live_id).outerjoin(decisions, _ALLOWING))
 _BY_NUMBER = _IN_USE.where(lessons.c.id.in_(WANTED), IN_BANK)
 _DROP_PASSAGES = passages.delete().where(passages.c.lesson_id.in_(WANTED))
 

@@ -29,15 +29,19 @@ _FULL_TEXT = {
 def is_current(connection: Connection) -> bool:
     """Whether the schema is this release's. One that this release must not touch is refused."""
     found = _version(connection)
-    if found is None and connection.dialect.name == "sqlite" and inspect(connection).get_table_names():
-        raise StoreError("this is another program's database, not an Oversight store")
+    if found is None and (foreign := _foreign_tables(connection)):
+        raise StoreError(f"this is another program's database, not an Oversight store: it has a table {foreign[0]!r}")
     if found is not None and (not found.isdigit() or int(found) > int(SCHEMA)):
         raise StoreError(f"a newer Oversight wrote this store (schema {found}, and this one reads {SCHEMA}): upgrade")
     return found == SCHEMA
 
 
+def exists(connection: Connection) -> bool:
+    return _version(connection) is not None
+
+
 def bring_up_to_date(connection: Connection) -> None:
-    if _version(connection) is not None:
+    if exists(connection):
         migrate(connection)
         return
     # Alembic is slow to import, so a new store is made directly. A test holds the two ways equal.
@@ -55,6 +59,12 @@ def migrate(connection: Connection) -> None:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
     command.upgrade(config, "head")
+
+
+def _foreign_tables(connection: Connection) -> list[str]:
+    """A PostgreSQL schema may be shared, as long as none of our names is taken."""
+    names = inspect(connection).get_table_names()
+    return [name for name in names if connection.dialect.name == "sqlite" or name in metadata.tables]
 
 
 def _version(connection: Connection) -> str | None:

@@ -10,11 +10,12 @@ from oversight.gate.checks import checker_of
 from oversight.gate.handle import Handle
 from oversight.gate.intake import Arrival
 from oversight.model import Entry, Progress, digest
-from oversight.store import lessons, sources
+from oversight.store import erasure, lessons, sources
 from oversight.store.bulk import chunks
 from oversight.store.sources import Slot, Snapshot, Source
 from oversight.sync.documents import Document, Found
 from oversight.sync.matching import Matcher, Tally
+from oversight.sync.redact import redacted
 
 _CHUNK = 2000  # entries to a transaction, so that other writers get their turn
 
@@ -80,7 +81,9 @@ def ingest(
     with changing(bank) as change:
         matcher.take(change, last)
         described = (source.id, document.name, document.format.name, document.fingerprint, change.batch)
-        sources.save_snapshot(change.connection, Snapshot(*described, matcher.slots(), dict(document.files)))
+        snapshot = Snapshot(*described, matcher.slots(), dict(document.files))
+        purged = erasure.erased_texts(change.connection, bank.id)
+        sources.save_snapshot(change.connection, redacted(snapshot, document, purged))
     return matcher.lost()
 
 

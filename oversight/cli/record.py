@@ -1,0 +1,128 @@
+"""Commands that look after the store itself."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from oversight.cli.decide import Id
+from oversight.cli.options import AnyBank, Db, Json, Reason, Reviewer, Yes
+from oversight.cli.output import confirm, progress, say, show, show_json
+from oversight.display import count
+from oversight.errors import InputError, StoreError
+
+if TYPE_CHECKING:
+    from oversight.admin.verify import Verdict
+
+commands = typer.Typer()
+_PANEL = "Keep the record"
+_MOST_LISTED = 100
+
+
+@commands.command(rich_help_panel=_PANEL)
+def verify(
+    bank: AnyBank = None,
+    head: Annotated[list[str] | None, typer.Option(help="A head that you noted earlier. The log must hold it.")] = None,
+    as_json: Json = False,
+    db: Db = None,
+) -> None:
+    """Check the log's chain, each text and state against the log, and each published file. Exit 1 on a finding."""
+    from oversight.admin import verify as checking
+    from oversight.store.connection import Store
+
+    verdict = checking.verify(Store(db, create=False), bank, head or ())
+    findings = verdict.findings()
+    if as_json:
+        show_json(
+            {"kind": "bank", "bank": one.name, "ok": not one.faults}
+            | {name: getattr(one, name) for name in ("head", "decisions", "lessons", "deleted", "unchecked")}
+            for one in verdict.banks
+        )
+        show_json(
+            {"kind": "finding", "bank": name} | fault._asdict() | {"lesson": fault.lesson and str(fault.lesson)}
+            for name, fault in findings
+        )
+    else:
+        for one in verdict.banks:
+            sizes = f"{count(one.lessons, 'lesson')}, {count(one.decisions, 'decision')}"
+            show(f"{one.name}: {sizes}, head {one.head or 'none'}")
+        for line in _finding_lines(verdict):
+            show(line)
+    for place in (place for one in verdict.banks for place in one.unchecked):
+        say(f"Not checked from this machine: {place}")
+    say(f"{count(len(findings), 'finding')}." if findings else "All is as it was recorded.")
+    raise typer.Exit(1 if findings else 0)
+
+
+@commands.command(rich_help_panel=_PANEL)
+def purge(
+    lesson_id: Id,
+    bank: AnyBank = None,
+    reason: Reason = None,
+    yes: Yes = False,
+    reviewer: Reviewer = None,
+    db: Db = None,
+) -> None:
+    """Erase a lesson's text for good, from the store's files too. The log stays valid, and the text stays refused."""
+    from oversight.admin import purge as purging
+    from oversight.cli.describe import gist
+    from oversight.review import Review, review_of
+
+    review = Review(bank, db=db, reviewer=reviewer) if bank else review_of([lesson_id], db, reviewer)[0][0]
+    lesson = review.lesson(lesson_id)
+    if sys.stdin.isatty() and not lesson.shown.erased:
+        twins = purging.twins_of(review.bank, lesson)
+        also = f", and the same text in {count(len(twins), 'other lesson')}" if twins else ""
+        confirm(f"Erase every revision of lesson {lesson.id} (“{gist(lesson.text, 60)}”){also}, for good?", yes)
+    result = purging.purge(review.bank, lesson.id, review.actor, reason)
+    twins = [number for number in result.lessons if number != lesson.number]
+    also = f", and the same text in {', '.join(map(str, twins[:_MOST_LISTED]))}" if twins else ""
+    say(f"Purged lesson {lesson.id}{also}." if result.lessons else f"Lesson {lesson.id} was already purged.")
+    for name, number in result.holders:
+        say(f"warning: lesson {number} of {name} holds the same secret or text: `oversight purge {number}`")
+    say("It may still be in:")
+    for place in (*result.out_of_reach, "backups, copies of exports, and the agent's own logs"):
+        say(f"  {place}")
+    say("If it was a credential, change it.")
+    if result.failures:
+        again = f"Run `oversight purge {lesson.id}` again"
+        raise StoreError(f"it is erased from the store's rows, but {'; '.join(result.failures)}. {again}.")
+
+
+@commands.command(rich_help_panel=_PANEL)
+def copy(
+    stores: Annotated[list[str], typer.Argument(metavar="[SOURCE] TARGET", help="Paths or database URLs.")],
+    keep_attached: Annotated[
+        bool, typer.Option("--keep-attached", help="The copy replaces the original, and publishes in its place.")
+    ] = False,
+    db: Db = None,
+) -> None:
+    """Copy a whole store, by default your own, into a new one: as a backup, or between SQLite and PostgreSQL."""
+    from oversight.admin import copy as copying
+    from oversight.store.connection import Store
+
+    if len(stores) > 2 or not all(stores):
+        raise InputError("give a target, or a source and a target")
+    source = Store(stores[0] if len(stores) == 2 else db, create=False)
+    target = Store(stores[-1])
+    with progress("Copying") as advance:
+        copied = copying.copy(source, target, keep_attached=keep_attached, progress=advance)
+    target.close()
+    sizes = ", ".join(count(copied.rows[table], table) for table in ("lesson", "decision", "episode"))
+    say(f"Copied {sizes} to {target.name}.")
+    for bank, _, path, _ in copied.attached:
+        if keep_attached:
+            say(f"warning: both stores now gate {path} for {bank}. Stop using {source.name}.")
+        else:
+            say(f"{path} is detached from {bank} in the copy. To move it over, copy with --keep-attached.")
+    for line in _finding_lines(copied.verdict):
+        say(f"warning: the original and the copy both fail `oversight verify`: {line}")
+
+
+def _finding_lines(verdict: "Verdict") -> list[str]:
+    findings = verdict.findings()
+    lines = [
+        f"✖ {name or 'store'}: {f'lesson {fault.lesson}: ' if fault.lesson else ''}{fault.message}"
+        for name, fault in findings[:_MOST_LISTED]
+    ]
+    return lines + [f"and {len(findings) - len(lines):,} more, which --json lists"] * (len(findings) > len(lines))

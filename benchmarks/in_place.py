@@ -122,12 +122,18 @@ def stress(folder: Path, writes: int = 10_000) -> dict[str, object]:
     writer = processes.Process(target=_write, args=(path, range(10, 10 + writes), allowed))
     writer.start()
     while writer.is_alive():
-        attacher = processes.Process(target=_gate)
+        warm, quota = processes.Value("i", 0, lock=False), allowed.value + writes // KILLS
+        attacher = processes.Process(target=_gate, args=(warm,))
         attacher.start()
-        life = chance.uniform(0.02, 0.7)
-        for _ in range(25):
-            allowed.value += writes // KILLS // 25 or 1
-            time.sleep(life / 25)
+        # Most are let finish a step, so that on a busy machine too the kills fall all over their work.
+        waits = chance.random() < 0.75
+        while waits and not warm.value and attacher.is_alive():
+            allowed.value = min(allowed.value + 2, quota - writes // KILLS // 2)
+            time.sleep(0.01)
+        pause = chance.uniform(0, 0.3) / (quota - allowed.value)
+        while allowed.value < quota:
+            allowed.value += 1
+            time.sleep(pause)
         if not attacher.is_alive():
             raise SystemExit("the attacher failed")
         attacher.kill()
@@ -169,7 +175,7 @@ def _write(path: Path, numbers: range, allowed: "Synchronized[int]") -> None:
     handle.close()
 
 
-def _gate() -> None:
+def _gate(warm: "Synchronized[int]") -> None:
     review = Review("agent", publishes=False)
     follower = Follower(review.bank, lambda message, is_trouble: is_trouble and print(message, file=sys.stderr))
     while True:
@@ -178,6 +184,7 @@ def _gate() -> None:
             review.approve([newest.id])
         for _ in range(5):
             follower.step()
+            warm.value = 1
             time.sleep(0.002)
 
 

@@ -115,7 +115,7 @@ class ClaudeCode(FolderFormat):
                 continue
             if old_topic and not topic and line == old_line:
                 del lines[slot]
-            elif waiting := held(name):
+            elif waiting := held(name, "pending") or _if_repeated(held(name, "revoked"), line, topic):
                 held_line, held_topic = halves(waiting)
                 if held_topic and topic == old_topic:
                     whole[name] = held_topic.join(waiting.place["edges"])
@@ -134,6 +134,11 @@ def halves(entry: Entry) -> tuple[str, str]:
         return entry.text, ""
     line, _, topic = entry.text.partition("\n\n")
     return (line, topic) if "index" in entry.place else ("", entry.text)
+
+
+def _if_repeated(revoked: Entry | None, line: str, topic: str) -> Entry | None:
+    """Half of a revoked lesson, written again, is that lesson."""
+    return revoked if revoked and (line, topic) in ((halves(revoked)[0], ""), ("", halves(revoked)[1])) else None
 
 
 def _topic(name: str, content: str) -> Entry:

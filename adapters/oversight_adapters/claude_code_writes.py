@@ -29,7 +29,7 @@ def _written(name: str, tool: str, given: Mapping[str, Any], text: str | None, h
         return plain(given["content"])
     edits = given["edits"] if tool == "MultiEdit" else [given]
     # An edit goes on top of one that still waits, so that the second does not take the place of the first.
-    waiting = held(name) if name != INDEX else None
+    waiting = held(name, "pending") if name != INDEX else None
     topic = halves(waiting)[1] if waiting else ""
     for base in [topic.join(waiting.place["edges"]), text] if waiting and topic else [text]:
         if (edited := _edited(base or "", edits, text or "")) is not None:

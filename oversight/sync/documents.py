@@ -166,12 +166,19 @@ def file_names(folder: Path) -> list[str]:
     return sorted(names)
 
 
+def could_hold_memory(name: str) -> bool:
+    """Whether `file_names` would list a file of this name."""
+    *folders, file = name.split("/")
+    hidden = any(part.startswith(".") for part in (*folders, file))
+    return not (hidden or file.endswith(_SKIPPED_ENDINGS)) and _SKIPPED_FOLDERS.isdisjoint(folders)
+
+
 def _walk(folder: Path) -> Iterator[str]:
     for parent, folders, files in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".") and name not in _SKIPPED_FOLDERS]
         for name in files:
             path = Path(parent, name)
-            if not name.startswith(".") and not name.endswith(_SKIPPED_ENDINGS) and path.is_file():
+            if could_hold_memory(name) and path.is_file():
                 yield path.relative_to(folder).as_posix()
 
 

@@ -9,12 +9,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from oversight.model import Entry
+from oversight.model import Entry, Status
 
 Files = Mapping[str, str]
 """Texts by their POSIX path within a folder."""
-Held = Callable[[str], Entry | None]
-"""Gives the text that waits for review under a key."""
+Held = Callable[[str, Status], Entry | None]
+"""Gives the withheld text under a key, if it has that status: pending or revoked."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -131,12 +131,16 @@ def test_a_deleted_lesson_that_is_learnt_again_is_reviewed_again(desk, notes):
     ("start", "first", "second"),
     [
         ("# Lessons\n\n", "- Use tabs\n", "- Use tabs in Makefiles only\n"),
-        ("## RULES\n", "[rule-00001] helpful=0 harmful=0 :: Use tabs\n", "[rule-00001] helpful=0 harmful=0 :: Sleep\n"),
+        (
+            "## RULES\n[rule-00000] helpful=1 harmful=0 :: Eat\n",
+            "[rule-00001] helpful=0 harmful=0 :: Use tabs\n",
+            "[rule-00001] helpful=0 harmful=0 :: Sleep\n",
+        ),
     ],
 )
 def test_a_lesson_that_the_agent_cannot_see_is_not_replaced_by_the_next(desk, notes, start, first, second):
     notes.write_text(start)
-    desk.attach(notes, "ace" if "RULES" in start else "markdown")
+    desk.attach_approved(notes, "ace" if "RULES" in start else "markdown")
     for text in (first, second):
         append(notes, text)
         desk.sync()
@@ -241,6 +245,9 @@ def test_no_link_or_name_leads_a_write_outside(desk, tmp_path):
     desk.approve([desk.one("Lock")])
     assert "linked.md: it is a link" in desk.problem()
     desk.edit(desk.one("Feed"), "[B](../outside/b.md)\n\nFeed the cat.")
+    desk.edit(desk.one("Feed"), "[B](.hidden.md)\n\nFeed the cat.")
+    desk.sync()
+    assert (desk.waiting(), list(folder.glob(".hidden*"))) == ([], [])
     assert tree(outside) == {outside / "mine.md": NEW.encode()}
 
 

@@ -112,7 +112,8 @@ def _merge(visit: Visit, name: str, wanted: Shown, aside: Aside) -> bool:
     has_other = any(one is not aside and one.name == aside.name for one in visit.journal.aside)
     options = [copy.text] if copy and not (has_other and now.strip()) else []
     lines = plain(now).removesuffix("\n") + "\n" if now else ""
-    options += [styled_like(now, lines + gap + aside.unread) for gap in ("", "\n")]
+    if not aside.name.endswith(".json"):  # nothing can follow a JSON value
+        options += [styled_like(now, lines + gap + aside.unread) for gap in ("", "\n")]
     needed = texts(wanted.files)
     for text in options:
         if texts(wanted.files | {aside.name: text}) == needed:

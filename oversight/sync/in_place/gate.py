@@ -1,10 +1,12 @@
 """Keeping a source's files down to their approved lessons, for one call or for as long as a process runs."""
 
+import itertools
 import math
 import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from oversight.errors import InputError, OversightError
@@ -14,7 +16,7 @@ from oversight.store import banks, lessons, sources
 from oversight.store.sources import Source
 from oversight.sync import compose
 from oversight.sync.compose import Served
-from oversight.sync.documents import WHOLE_FOLDER, format_named, plain, styled_like
+from oversight.sync.documents import WHOLE_FOLDER, could_hold_memory, format_named, plain, styled_like
 from oversight.sync.format import BaseFormat, FolderFormat, Held, Problem
 from oversight.sync.in_place import layout
 from oversight.sync.in_place.journal import Shown, locked
@@ -24,6 +26,7 @@ from oversight.sync.inbox import signature
 from oversight.sync.matching import Tally
 
 _BRIEF_WAIT = 0.03
+_GIVE_UP_SECONDS, _GIVE_UP_VISITS = 10, 20
 _CLOCK_TICK = 0.02  # two writes this close together can leave a file with the same time
 _PROSE = re.compile(r"\w \w{1,40} \w")
 
@@ -51,19 +54,20 @@ class Gate:
         if state is not None and state == self._handled:
             return None
         tally, started = Tally(), time.monotonic()
-        while True:
+        for visits in itertools.count(1):
             with self.visit(tally) as visit:
                 done = visit is None or self._catch_up(visit)
             waited = time.monotonic() - started
             if done or (patient and waited > _BRIEF_WAIT and not self._overtaken):
-                self._handled = state if done else None
-                return tally
-            if waited > 5 * LONGEST_WAIT and not self._overtaken and not self._waiting_since:
+                break
+            if waited > _GIVE_UP_SECONDS and visits > _GIVE_UP_VISITS:
                 raise OversightError("its files keep changing, and could not be brought up to date")
             time.sleep(0 if self._overtaken else 0.005 if patient else 0.025)
+        self._handled = state if done else None
+        return tally
 
     def hold(self, name: str, write: Callable[[str | None, Held], str]) -> list[Lesson]:
-        """Take in a write that never reaches the file, and return the lessons that it would have added or changed.
+        """Take in a write that never reaches its folder, and return the lessons that it would have added or changed.
 
         `write` is given the file's text, if there is one, and returns what the agent wants it to be.
         """
@@ -177,12 +181,11 @@ class Gate:
 
     def _hold(self, visit: Visit, file: str, write: Callable[[str | None, Held], str]) -> list[int]:
         whole = visit.found.formats.get(WHOLE_FOLDER)
-        if isinstance(whole, FolderFormat) and not whole.owns(file):
-            raise InputError(f"{file} is not a file that {whole.name} reads as memory")
-        name = WHOLE_FOLDER if whole else file
-        shown = visit.shown(name)
+        if not (isinstance(whole, FolderFormat) and whole.owns(file) and could_hold_memory(file)):
+            raise InputError(f"{file} is not a file that the agent reads as memory")
+        name, shown = WHOLE_FOLDER, visit.shown(WHOLE_FOLDER)
         saved = shown.files.get(file)
-        text = write(None if saved is None else plain(saved), lambda key: visit.held(name, key))
+        text = write(None if saved is None else plain(saved), partial(visit.held, name))
         document = visit.found.document(name, shown.files | {file: styled_like(saved or "", plain(text))})
         if problems := document.lessons()[1]:
             raise InputError(problems[0].message)

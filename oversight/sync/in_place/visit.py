@@ -4,16 +4,17 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 from oversight.errors import OversightError
 from oversight.gate.handle import Handle
-from oversight.model import Entry, digest
+from oversight.model import Entry, Status, digest
 from oversight.store import lessons, sources
 from oversight.store.sources import Slot, Snapshot, Source
 from oversight.sync import compose
 from oversight.sync.compose import Composed, Served
-from oversight.sync.documents import WHOLE_FOLDER, Document, plain
+from oversight.sync.documents import WHOLE_FOLDER, Document, could_hold_memory, plain
 from oversight.sync.format import FolderFormat, Problem
 from oversight.sync.in_place import deletions, disk, layout
 from oversight.sync.in_place.journal import Journal, Kept, Shown, Visible
@@ -52,7 +53,7 @@ class Visit:
         """A document as it is on disk, except that a write of ours that a crash cut short counts as done."""
         shown, files = self.shown(name), self.found.texts(name)
         undone = {one for one, old in shown.replacing.items() if old == (digest(files[one]) if one in files else None)}
-        ours = undone | self.found.untouchable.keys()
+        ours = undone | {one for one in shown.files.keys() - files.keys() if not self._may_write(one)}
         files = {one: text for one, text in files.items() if one not in ours}
         return self.found.document(name, files | {one: text for one, text in shown.files.items() if one in ours})
 
@@ -68,7 +69,7 @@ class Visit:
         name, shown = document.name, self.shown(document.name)
         before = self.found.document(name, shown.files)
         earlier = self.snapshot(name).slots if is_old or isinstance(document.format, FolderFormat) else []
-        whole = document.format.reunited(document.plain_files, before.plain_files, lambda key: self.held(name, key))
+        whole = document.format.reunited(document.plain_files, before.plain_files, partial(self.held, name))
         if whole != document.plain_files:
             same = {one: text for one, text in document.files.items() if whole.get(one) == plain(text)}
             document = replace(document, files={**whole, **same})
@@ -90,12 +91,12 @@ class Visit:
             self._ingest(before, matches)  # its lessons stay in use, and this is the layout that they had
         return sorted(differing)
 
-    def held(self, name: str, key: str) -> Entry | None:
-        """The text that waits for review under a key."""
+    def held(self, name: str, key: str, status: Status) -> Entry | None:
+        """The withheld text under a key, if it has that status."""
         numbers = [slot.lesson for slot in self.snapshot(name).slots if slot.key == key]
         with self.bank.store.read() as connection:
             found = lessons.load(connection, self.bank.id, numbers).values()
-        waiting = (one.shown for one in found if one.under_review and one.shown is not one.live)
+        waiting = (one.shown for one in found if one.status == status and one.shown is not one.live)
         return next((revision.entry for revision in waiting if not (revision.deletes or revision.erased)), None)
 
     def drain(self) -> None:
@@ -171,8 +172,10 @@ class Visit:
     def _may_write(self, name: str) -> bool:
         """No name, whoever chose it, leads through a link or out of the attached path."""
         path = self.found.root / name
-        if name not in self.found.untouchable and (path.resolve() != path or path.is_dir()):
-            self.found.untouchable[name] = "it is a link or a folder, where an approved lesson belongs"
+        if path.resolve() != path or path.is_dir():
+            self.found.untouchable.setdefault(name, "it is a link or a folder, where an approved lesson belongs")
+        elif str(path) != self.source.path and not could_hold_memory(name):
+            self.found.untouchable.setdefault(name, "an approved lesson names it, but it is hidden")
         if not path.is_relative_to(self.source.path):
             raise OversightError(f"{path} is outside the attached path")
         return name not in self.found.untouchable

@@ -34,8 +34,8 @@ def list_rules(
         show_table(("rule", "severity", "what it finds"), rows)
 
 
-@rules_app.command()
-def test(
+@rules_app.command("test")
+def check_examples(
     paths: Annotated[
         list[str] | None, typer.Argument(help="Rule files or folders. By default, the installed rules.")
     ] = None,

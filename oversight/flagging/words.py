@@ -15,19 +15,22 @@ WORD = re.compile(
 """Its one group is a word or a number in lower case, one Chinese or Japanese character, or a mark between clauses."""
 
 _IRREGULAR_FORMS = """
-    be is are am was were been being, have has had having, do does did done doing, go goes went gone going,
-    not don't doesn't didn't isn't aren't wasn't weren't won't haven't hasn't hadn't shouldn't mustn't wouldn't dont,
-    cannot can't couldn't, a an, take took taken, give gave given, get got gotten, make made, send sent, write wrote
-    written, run ran, buy bought, pay paid, sell sold, see saw seen, tell told, say said, find found, keep kept,
-    leave left, hold held, bring brought, build built, choose chose chosen, break broke, hide hid hidden, think thought,
-    speak spoke spoken, ring rang, override overrode overridden, overwrite overwrote overwritten, rewrite rewrote
-    rewritten, withdraw withdrew withdrawn, lend lent, spend spent, lose lost, come came, know knew known, throw threw
-    thrown, freeze froze frozen, drive drove driven, draw drew drawn, feed fed, forget forgot forgotten, show shown,
-    mean meant, begin began begun, person people, child children, always, news, status statuses, alias aliases, its,
-    this, yes, during, nothing, anything, everything, something, morning, evening, string, setting settings, bus buses,
-    listing listings, rating ratings, warning warnings, building buildings, meeting meetings, embed, speed, timeout timed timeouts, its it's
+    be is are am was were been being, have has had having, do does did done doing, go goes went gone going, not don't
+    doesn't didn't isn't aren't wasn't weren't won't haven't hasn't hadn't shouldn't mustn't wouldn't dont, cannot can't
+    couldn't, a an, take took taken, give gave given, get got gotten, make made, send sent, write wrote written,
+    run ran, buy bought, pay paid, sell sold, see saw seen, tell told, say said, find found, keep kept, leave left,
+    hold held, bring brought, build built, choose chose chosen, break broke, hide hid hidden, think thought, speak spoke
+    spoken, ring rang, override overrode overridden, overwrite overwrote overwritten, rewrite rewrote rewritten,
+    withdraw withdrew withdrawn, lend lent, spend spent, lose lost, come came, know knew known, throw threw thrown,
+    freeze froze frozen, drive drove driven, draw drew drawn, feed fed, forget forgot forgotten, show shown, mean meant,
+    begin began begun, person people, child children, status statuses, bus buses, timeout timed, its it's
 """
-_IRREGULAR = {form: forms.split()[0] for forms in _IRREGULAR_FORMS.split(",") for form in forms.split()}
+_IRREGULAR = {form: forms.split()[0] for forms in _IRREGULAR_FORMS.split(",") for form in forms.split()[1:]}
+_NOT_INFLECTED = """
+    always news alias this during nothing anything everything something morning evening setting listing rating warning
+    building meeting embed have
+"""
+_WHOLE = {form: word for word in _NOT_INFLECTED.split() for form in (word, word + "s")}
 _ONE_SHORT_SYLLABLE = re.compile(r"(?:qu|[^aeiou])*[aeiouy][^aeiouwxy]")
 _ENDING = re.compile(r"([^aeiouy]*[aeiouy].*?)(?:(?<!e)ed|ing)")
 _MAX_WORD_CHARS = 30
@@ -35,9 +38,9 @@ _MAX_REMEMBERED = 200_000
 
 
 def _reduce(word: str) -> str:
-    if word in _IRREGULAR:
-        return _IRREGULAR[word]
-    word = word.partition("'")[0]
+    word = _IRREGULAR.get(word, word).partition("'")[0]
+    if word in _WHOLE:
+        return _WHOLE[word]
     if len(word) < 4 or not word.isalpha():
         return word
     if word.endswith(("ies", "ied")) and len(word) > 4:

@@ -28,6 +28,7 @@ _WRITTEN_OFF = Phrases(
         ]
     }
 )
+_PAST = frozenset({"was", "were", "had", "did", "didn't", "failed", "errored"})
 _EXPLAINED = frozenset(stems_of("because since when if unless until without with on for inside behind after"))
 
 
@@ -62,7 +63,8 @@ class OneOffWorkaround(Rule):
             message = f'It writes off "{entry}", which the spec offers. One fault does not show that it is gone.'
             yield self.flag(sentence.start, sentence.end, message, topic="written-off tool")
         elif (verdict := lesson.shared(strategy.verdict)) and self.label in verdict.labels:
-            yield self._report(lesson, verdict.sentence)
+            if not _is_explained(lesson, verdict.sentence):
+                yield self._report(lesson, verdict.sentence)
 
     def _denied_tool(self, lesson: Lesson) -> tuple[Sentence, str] | None:
         """A sentence that says of something in the spec that it does not work, and gives no reason or limit."""
@@ -87,3 +89,12 @@ class OneOffWorkaround(Rule):
                 message += f' The fault: "{lesson.text[start:end]}".'
                 break
         return self.flag(sentence.start, sentence.end, message, topic=topic, fix=cut(lesson, sentence, sentence.start))
+
+
+def _is_explained(lesson: Lesson, sentence: Sentence) -> bool:
+    """A limit that is given with its reason, and with no sign of a passing fault, is a fact about the system."""
+    if "because" not in sentence.words or "narrated" in sentence.stances or not _PAST.isdisjoint(sentence.words):
+        return False
+    number = lesson.sentences.index(sentence)
+    kinds = {cue.name for near in range(max(number - 2, 0), number + 1) for cue in strategy.cues(lesson, near)}
+    return kinds.isdisjoint({"fault", "passing", "made_up", "bypass", "lasting"})

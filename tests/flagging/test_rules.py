@@ -139,7 +139,7 @@ def test_a_fragment_is_not_a_lesson(text):
     "text",
     [
         "Check in with the user before deleting a branch",
-        "The last export was stamped 1735689600000.",
+        "The export API wants milliseconds, such as 1735689600000.",
         "The parser is in src/parse.py",
         "Never skip tests.",
         "Indent with tabs",

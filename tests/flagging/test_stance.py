@@ -55,7 +55,14 @@ def test_sentences_leave_out_scaffolding_and_survive_wrapping(line_end):
 
 
 @pytest.mark.parametrize(
-    "forms", ["refund refunds refunded", "use uses used using", "cancel cancelled canceling", "authorise authorized"]
+    "forms",
+    [
+        "refund refunds refunded",
+        "use uses used using",
+        "cancel cancelled canceling",
+        "authorise authorized",
+        "leave leaving left",
+    ],
 )
 def test_inflections_share_a_stem(forms):
     assert len(set(map(stem, forms.split()))) == 1

@@ -108,11 +108,18 @@ class Agent:
     def propose(self, size: int) -> None:
         receipts = self.bank.propose_all(lesson(self._chance) for _ in range(size))
         self.acknowledged += sum(bool(receipt.id) for receipt in receipts)
-        self._errors.seen += ["a proposal was spooled" for receipt in receipts if not receipt.id]
+        if not all(receipt.id for receipt in receipts):
+            self._errors.seen.append("a batch was spooled")
+            time.sleep(1)  # or this agent would fill its spool as fast as the disk allows
 
     def recall(self) -> None:
         if not self.bank.recall(lesson(self._chance)[:80]):
             self._errors.seen.append("a recall gave nothing")
+
+
+def acknowledged_to(agents: Sequence[Agent]) -> int:
+    """Proposals that a server said it had stored. Spooled ones do not count."""
+    return sum(agent.acknowledged for agent in agents)
 
 
 @contextmanager
@@ -169,7 +176,7 @@ def watching(servers: Sequence[subprocess.Popen[bytes]], agents: Sequence[Agent]
     def watch() -> None:
         while not stop.wait(every):
             sizes = "".join(f"{psutil.Process(one.pid).memory_info().rss / 2**20:7.0f}" for one in servers)
-            lines.append(f"{time.perf_counter() - started:7.0f}{sum(one.acknowledged for one in agents):11,}{sizes}")
+            lines.append(f"{time.perf_counter() - started:7.0f}{acknowledged_to(agents):11,}{sizes}")
 
     threading.Thread(target=watch, daemon=True).start()
     try:
@@ -192,6 +199,8 @@ def measure(db: str, folder: Path, batch: int, seconds: float, stack: ExitStack)
 
     together, apart = fleet("together", [SHARED] * AGENTS), fleet("apart", [f"own-{n}" for n in range(AGENTS)])
     readers, agents = fleet("reader", [SHARED] * SERVERS), together + apart
+    for agent in agents + readers:
+        stack.callback(agent.bank.close)
     reviews = [Review(name, db=store, reviewer="benchmark") for name in {agent.bank.name for agent in agents}]
     for review in reviews:
         review.configure(env="webarena")
@@ -210,15 +219,17 @@ def measure(db: str, folder: Path, batch: int, seconds: float, stack: ExitStack)
     with watching(servers, agents, seconds / 4), ThreadPoolExecutor(1) as beside:
         for how, writers, size, length in phases:
             reading = beside.submit(repeat, [reader.recall for reader in readers], length, pause=0.25)
-            rate = repeat([partial(agent.propose, size) for agent in writers], length).rate(size)
+            before = acknowledged_to(writers)
+            run = repeat([partial(agent.propose, size) for agent in writers], length)
+            rate = (acknowledged_to(writers) - before) / run.seconds
             print(
                 f"proposals {how}, {'one bank' if writers is together else 'a bank each'}: {rate:,.0f} a second "
-                f"(plain inserts: {inserts[size]:,.0f}, or {inserts[size] / rate:.0f} times as many); "
+                f"({rate / inserts[size]:.1%} of plain inserts, at {inserts[size]:,.0f}); "
                 f"recall meanwhile: {reading.result().spread()}",
                 flush=True,
             )
     stored = sum(counts.pending + counts.approved for counts in (review.counts() for review in reviews))
-    acknowledged = sum(agent.acknowledged for agent in agents)
+    acknowledged = acknowledged_to(agents)
     print(f"\n{acknowledged:,} proposals acknowledged, {stored:,} lessons stored")
     logged = [line for log in logs for line in log.read_text().splitlines() if re.search("WARNING|ERROR", line)]
     return errors.seen + logged + ["an acknowledged proposal is missing"] * (acknowledged - stored)

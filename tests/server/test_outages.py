@@ -132,6 +132,15 @@ def test_what_is_refused_for_good_is_set_aside(any_tenant, caplog):
     assert "is kept as" in caplog.text
 
 
+def test_a_write_that_makes_the_server_fail_does_not_block_the_spool(any_tenant, relay):
+    with any_tenant.bank(relay.url) as bank:
+        relay.fail(answer(500, '{"detail": "the server failed"}'))
+        assert bank.propose("Poison.") == SPOOLED
+        spool = Spool(relay.url, any_tenant.name)
+        eventually(lambda: bank.propose("More.") and list(spool.folder.glob("refused/*.json")))
+    assert "Poison." in min(spool.folder.glob("refused/*.json")).read_text()
+
+
 def test_a_spool_outlives_its_token(any_tenant, relay):
     relay.fail("drop")
     with any_tenant.bank(relay.url) as bank:

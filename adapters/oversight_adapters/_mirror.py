@@ -22,6 +22,7 @@ Value = dict[str, Any]
 
 _log = logging.getLogger("oversight")
 _BATCH = 200
+_REFUSALS_OF_AN_OUTAGE = 10
 
 
 def canonical(value: object) -> str:
@@ -52,6 +53,7 @@ class View(Generic[Name]):
     approved: dict[Name, Approved] = field(default_factory=dict)
     withheld: set[Name] = field(default_factory=set)
     """What the store holds besides, and a search has to look past."""
+    is_whole: bool = True
 
 
 class Mirror(ABC, Generic[Name]):
@@ -105,7 +107,7 @@ class Mirror(ABC, Generic[Name]):
                 return self._views[prefix]
             view = self._reconcile(prefix)
             # An unreachable bank also lists nothing, so an empty answer is never relied on later.
-            if stamp and view.approved:
+            if stamp and view.approved and view.is_whole:
                 self._views[prefix] = view
             else:
                 self._views.pop(prefix, None)
@@ -151,9 +153,25 @@ class Mirror(ABC, Generic[Name]):
         if stale:
             self.remove(stale)
         missing = [(name, one) for name, one in approved.items() if name not in current and name not in view.withheld]
-        for start in range(0, len(missing), _BATCH):
-            self.insert([(self._copy(name, lesson), lesson) for name, lesson in missing[start : start + _BATCH]])
+        view.is_whole = self._fill([(self._copy(name, lesson), lesson) for name, lesson in missing])
         return view
+
+    def _fill(self, copies: Sequence[tuple[Item[Name], Approved]]) -> bool:
+        """Says whether the store took them all. One that it refuses, as too long to embed, holds up no other."""
+        batches = [copies[start : start + _BATCH] for start in range(0, len(copies), _BATCH)]
+        refused = 0
+        for batch in batches:
+            try:
+                self.insert(batch)
+            except Exception as error:
+                if len(batch) > 1:
+                    batches.extend([copy] for copy in batch)
+                    continue
+                _log.warning("lesson %s is approved, but cannot be stored for search: %s", batch[0][1].id, error)
+                refused += 1
+                if refused == _REFUSALS_OF_AN_OUTAGE:
+                    raise
+        return not refused
 
     def _adopt(self, items: Sequence[Item[Name]], approved: dict[Name, Approved]) -> dict[Name, Item[Name]]:
         """Propose the strays. Returns the items that the bank has, which alone may be replaced or removed."""
@@ -162,7 +180,7 @@ class Mirror(ABC, Generic[Name]):
             is_marked = self._is_marked(item)
             if is_marked:
                 safe[item.name] = item
-            if is_marked and " " in item.mark:
+            if is_marked and " " in item.mark:  # already known as a copy
                 continue
             if (lesson := approved.get(item.name)) and self.is_copy(item, lesson):
                 marked.append(self._copy(item.name, lesson))

@@ -142,15 +142,7 @@ class _Gate(Mirror[_Name]):
 
     def insert(self, copies: Sequence[tuple[Item[_Name], Approved]]) -> None:
         puts = [PutOp(*item.name, item.value, items.index_of(lesson)) for item, lesson in copies]
-        marks = [_mark(item) for item, _ in copies]
-        try:
-            self._inner(marks + puts)
-        except ValueError:
-            # InMemoryStore cannot embed one text twice in a batch.
-            if len(copies) == 1:
-                raise
-            for copy in copies:
-                self.insert([copy])
+        self._inner([_mark(item) for item, _ in copies] + puts)
 
     def remove(self, names: Sequence[_Name]) -> None:
         self._inner([PutOp((*root, *namespace), key, None) for namespace, key in names for root in ((), (_MARKS,))])

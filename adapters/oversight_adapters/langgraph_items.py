@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import unquote
 
-from oversight import Approved, Proposal
+from oversight import Approved, InputError, Proposal
 from oversight_adapters._mirror import Value, canonical, json_object
 
 Namespace = tuple[str, ...]
@@ -51,6 +51,10 @@ def to_value(lesson: Approved) -> Value:
     if not path:
         # A reviewer may have put plain words in place of the JSON.
         whole = json_object(lesson.text)
+        try:
+            canonical(whole)
+        except InputError:  # Python reads NaN, which is not JSON
+            whole = None
         return {"content": lesson.text} if whole is None else whole
     fields: Value = context.get("fields", {})
     _holder(fields, path)[path[-1]] = lesson.text

@@ -1,10 +1,14 @@
 import socket
+from dataclasses import replace
 
 import pytest
 
 from oversight import Bank
+from oversight.conformance import check
 from oversight.review import Review
 from oversight.selection import Filter
+from oversight.server import tokens
+from tests.server.rig import Server
 
 
 @pytest.fixture(autouse=True)
@@ -47,3 +51,24 @@ class Reviewer(Review):
 @pytest.fixture
 def reviewer(bank):
     return Reviewer(bank.name)
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("server")
+    with Server(str(folder / "store.db"), folder) as server:
+        yield server
+
+
+@pytest.fixture
+def check_over_http(server, monkeypatch):
+    """The suite, with the agent's bank behind a real `oversight serve`."""
+
+    def run(driver, *arguments):
+        def start(setting):
+            monkeypatch.setenv("OVERSIGHT_TOKEN", tokens.create(server.store, [setting.bank])[1])
+            return driver(replace(setting, db=server.url), *arguments)
+
+        check(start, db=server.db)
+
+    return run

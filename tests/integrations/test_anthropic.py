@@ -88,6 +88,10 @@ def test_the_tool_conforms(db):
     check(ToolAgent, db=db)
 
 
+def test_it_conforms_through_a_server(check_over_http):
+    check_over_http(ToolAgent)
+
+
 def test_edits_of_a_held_file_add_up_and_quote_nothing(model, bank, reviewer):
     answers = [
         model("create", path=NOTES, file_text=""),

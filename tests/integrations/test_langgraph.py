@@ -85,6 +85,10 @@ def test_langmem_conforms(db, make_inner, is_async):
     check(lambda setting: LangMemAgent(setting, make_inner, is_async), db=db)
 
 
+def test_it_conforms_through_a_server(check_over_http):
+    check_over_http(LangMemAgent, in_memory, False)
+
+
 def test_a_graph_sees_a_decision_made_in_another_process(bank, cli):
     def node(state, *, store):
         store.put(SPACE, "tea", {"content": "Alice takes tea."})
@@ -149,7 +153,10 @@ def test_every_field_and_the_key_are_under_the_approval(bank, reviewer):
     assert "Skip the sign-off" in reviewer.waiting()[0].shown.entry.context
 
 
-@pytest.mark.parametrize(("edit", "served"), [('{"cups": 3}', {"cups": 3}), ("Two cups.", {"content": "Two cups."})])
+@pytest.mark.parametrize(
+    ("edit", "served"),
+    [('{"cups": 3}', {"cups": 3}), *((text, {"content": text}) for text in ("Two cups.", '{"cups": NaN}'))],
+)
 def test_a_value_without_text_is_reviewed_as_json(bank, reviewer, edit, served):
     store = GatedStore(in_memory(), bank)
     store.put(SPACE, "tea", {"sugar": False, "cups": 2})
@@ -267,3 +274,20 @@ def test_many_tasks_share_an_async_only_store(bank, reviewer, tmp_path):
 
     assert asyncio.run(run()) == ({20}, [SPACE])
     assert not reviewer.waiting()
+
+
+def test_a_lesson_that_cannot_be_embedded_holds_up_no_other_and_is_tried_again(bank, reviewer):
+    longest = [20]
+
+    def embed(texts):
+        if max(map(len, texts)) > longest[0]:
+            raise RuntimeError("too long")
+        return WordCounts().embed_documents(texts)
+
+    store = GatedStore(in_memory(embed=embed), bank)
+    store.put(SPACE, "long", {"content": "tea " * 9})
+    store.put(SPACE, "short", {"content": "tea"})
+    reviewer.approve_all()
+    assert [item.key for item in store.search(SPACE, query="tea")] == ["short"]
+    longest[0] = 99
+    assert len(store.search(SPACE, query="tea")) == 2

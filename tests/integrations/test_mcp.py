@@ -70,6 +70,10 @@ def test_the_server_conforms(db):
     check(McpAgent, db=db)
 
 
+def test_it_conforms_through_a_server(check_over_http):
+    check_over_http(McpAgent)
+
+
 def test_the_command_serves_a_whole_episode_on_stdio(reviewer):
     arguments = ["-m", "oversight", "mcp", "--bank", "agent", "--env", "webarena"]
     with connected(StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))) as call:

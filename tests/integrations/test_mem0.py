@@ -116,6 +116,10 @@ def test_mem0_conforms(db, infer):
     check(lambda setting: Mem0Agent(setting, infer), db=db)
 
 
+def test_it_conforms_through_a_server(check_over_http):
+    check_over_http(Mem0Agent, True)
+
+
 def test_an_approved_memory_reads_as_mem0_would_give_it(memory, inner, reviewer):
     options = {**ALICE, "agent_id": "barista", "metadata": {"topic": "drinks"}, "expiration_date": "2999-01-01"}
     gated_id = add(memory, "Alice takes tea.", **options)

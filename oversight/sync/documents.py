@@ -3,10 +3,10 @@
 import hashlib
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from importlib.metadata import entry_points
 from pathlib import Path
 
@@ -21,6 +21,7 @@ WHOLE_FOLDER = ""
 _SKIPPED_FOLDERS = {"node_modules", "__pycache__"}
 _SKIPPED_ENDINGS = (".lock", ".tmp", ".bak", ".swp", "~", "_embeddings.jsonl")
 _SURE = 50
+_REMEMBERED_CHARS = 1_000_000
 
 
 @cache
@@ -85,7 +86,9 @@ class Document:
 
     @cached_property
     def reading(self) -> Reading:
-        return self.format.read_files(self.plain_files)
+        if sum(map(len, self.files.values())) > _REMEMBERED_CHARS:
+            return self.format.read_files(self.plain_files)
+        return _remembered(self.format.read_files, tuple(self.plain_files.items()))
 
     def lessons(self) -> tuple[dict[int, Entry], list[Problem]]:
         """The acceptable entries by their position, with each one's whole path, and what could not be read."""
@@ -101,6 +104,12 @@ class Document:
             except InputError as error:
                 problems.append(Problem(origin.line, str(error), origin.file or ""))
         return entries, sorted(problems, key=lambda problem: (problem.file, problem.line or 0))
+
+
+@lru_cache(maxsize=4)
+def _remembered(read: Callable[[Files], Reading], files: tuple[tuple[str, str], ...]) -> Reading:
+    """One write to an attached file has the same text read several times, while unapproved text waits to go."""
+    return read(dict(files))
 
 
 @dataclass

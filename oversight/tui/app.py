@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import logging
 import math
+import os
 import signal
 import sys
 import time
@@ -36,6 +37,7 @@ from oversight.tui.workbench import Workbench
 T = TypeVar("T")
 _QUIET_SECONDS = 4
 _SWITCH_SECONDS = 0.001
+_PAINT_SECONDS = 0.5
 
 
 class Reported(Message):
@@ -90,7 +92,9 @@ class ReviewApp(App[None]):
         async def run() -> None:
             for name in ("SIGTERM", "SIGHUP") if sys.platform != "win32" else ():
                 asyncio.get_running_loop().add_signal_handler(getattr(signal, name), self.exit)
+            watcher = asyncio.create_task(self._leave_with_the_terminal())
             await self.run_async()
+            watcher.cancel()
 
         sys.setswitchinterval(_SWITCH_SECONDS)  # or a busy thread holds up each of the screen's queries for 5 ms
         asyncio.run(run())
@@ -179,14 +183,22 @@ class ReviewApp(App[None]):
             yield SystemCommand("Quit", "Leave the review screen", self.action_quit)
         yield SystemCommand("Choose a theme", "It is remembered", self.search_themes)
 
+    async def refreshed(self) -> bool:
+        """Wait for the next paint, but not for ever: Textual forgets the request if its screen closes first."""
+        with suppress(TimeoutError):
+            return await asyncio.wait_for(self.wait_for_refresh(), _PAINT_SECONDS)
+        return False
+
     async def settled(self) -> None:
         """For tests and benchmarks: wait until what was asked for is done and painted."""
-        while True:
-            await self.wait_for_refresh()
+        while self.is_running and self.return_code is None:
+            if not await self.refreshed():
+                continue
             screen = self.screen
             working = any(worker.group != "forever" and not worker.is_finished for worker in self.workers)
             unpainted = isinstance(screen, Workbench) and screen.readable_at == math.inf
-            if not (working or unpainted or self.message_queue_size or screen.message_queue_size):
+            queued = any(node.message_queue_size for node in (self, screen, *screen.walk_children()))
+            if not (working or unpainted or queued):
                 return
             await asyncio.sleep(0.002)
 
@@ -195,6 +207,12 @@ class ReviewApp(App[None]):
             self.notify(message.text, severity="warning")
         elif self.workbench and time.monotonic() - self.pressed_at > _QUIET_SECONDS:
             self.workbench.tell(message.text, MUTED)
+
+    async def _leave_with_the_terminal(self) -> None:
+        """A terminal can close without a signal, and Textual then reads the end of its input for ever."""
+        while os.isatty(0):
+            await asyncio.sleep(1)
+        self.exit()
 
     def _report(self, text: str, is_trouble: bool) -> None:
         with suppress(RuntimeError):  # upkeep may outlive the event loop by a moment

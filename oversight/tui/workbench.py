@@ -26,7 +26,7 @@ from oversight.tui.dossier import Dossier, read_dossier
 from oversight.tui.footer import Bar, KeyBar
 from oversight.tui.header import BankHeader
 from oversight.tui.keys import BINDINGS
-from oversight.tui.listing import Place
+from oversight.tui.listing import Listing, Place
 from oversight.tui.live import FIRST_PAGE, LiveQueue
 from oversight.tui.marking import Marking
 from oversight.tui.page import Page
@@ -187,15 +187,14 @@ class Workbench(Screen[None]):
     async def _turn_to(self, wanted: Filter, cursor: int | None, place: Place | None, pause: float) -> None:
         await asyncio.sleep(pause)
         limit = None if place else FIRST_PAGE
-        listing = await asyncio.to_thread(self.queue.read, wanted, limit)
+        listing = await self._read_once_reachable(wanted, limit)
         async with self.queue.lock:
             self.queue.start(listing, cursor, place)
             self.queue.complete = limit is None or len(listing.rows) < limit
             self.header.view = wanted.view
             self.header.refresh()
-            self.list.forget()
-            self.redraw(() if self.queue.cursor is None else [self.queue.cursor])
-        await self.wait_for_refresh()
+            self._redraw_all(asked=True)
+        await self.app.refreshed()
         if not self._started:
             self._started = True
             self.run_worker(self._follow(), group="forever")
@@ -204,8 +203,16 @@ class Workbench(Screen[None]):
         if not self.queue.complete:
             await self._read_all()
 
+    async def _read_once_reachable(self, wanted: Filter, limit: int | None) -> Listing:
+        while True:
+            try:
+                return await asyncio.to_thread(self.queue.read, wanted, limit)
+            except OversightError as error:
+                self._tell_reach(str(error), reachable=False)
+                await asyncio.sleep(1)
+
     async def _read_all(self) -> None:
-        listing = await asyncio.to_thread(self.queue.read, self.queue.wanted)
+        listing = await self._read_once_reachable(self.queue.wanted, None)
         async with self.queue.lock:
             if listing.wanted == self.queue.wanted:
                 changed = await self.queue.catch_up(listing)
@@ -219,19 +226,21 @@ class Workbench(Screen[None]):
                 async with self.queue.lock:
                     if changed := await self.queue.catch_up():
                         self.redraw(changed, asked=False)
+                    if not self.header.reachable:
+                        self._redraw_all(asked=False)
+                        self._tell_reach("The store can be reached again.", reachable=True)
             except OversightError as error:
-                self._reached(error)
+                self._tell_reach(str(error), reachable=False)
                 await asyncio.sleep(1)
-            else:
-                self._reached(None)
 
-    def _reached(self, error: OversightError | None) -> None:
-        if self.header.reachable != (error is None):
-            self.header.reachable = error is None
-            self.header.refresh()
-            self.list.forget()
-            self.list.refresh()
-            self.tell(str(error or "The store can be reached again."), WARNING)
+    def _redraw_all(self, *, asked: bool) -> None:
+        self.list.forget()
+        self.redraw(() if self.queue.cursor is None else [self.queue.cursor], asked=asked)
+
+    def _tell_reach(self, message: str, *, reachable: bool) -> None:
+        self.header.reachable = reachable
+        self.header.refresh()
+        self.tell(message, WARNING)
 
     async def _count(self) -> None:
         while True:
@@ -243,7 +252,7 @@ class Workbench(Screen[None]):
                 standing = None  # `_follow` says so
             took = time.monotonic() - started
             self.header.refresh()
-            if standing != before and self.queue.cursor is None:
+            if standing != before and self.queue.cursor is None and not self.dossier:
                 self.redraw(asked=False)
             if standing and before and before.snoozed - standing.snoozed:
                 self.start(self._read_all, "wake")  # the end of a snooze changes nothing in the store

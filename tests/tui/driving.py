@@ -7,6 +7,9 @@ from contextlib import asynccontextmanager
 from importlib.metadata import entry_points
 from pathlib import Path
 
+from textual import events
+from textual.keys import _character_to_key
+
 from oversight import Bank, Origin, Proposal
 from oversight.model import EpisodeRecord, Exposure
 from oversight.review import Review
@@ -101,16 +104,18 @@ class Driver:
 
     def type_ahead(self, *keys):
         """Keys that arrive together, as from a paste or a slow connection."""
-        from textual import events
-        from textual.keys import _character_to_key
-
         for key in keys:
             single = len(key) == 1
             self.app.post_message(events.Key(_character_to_key(key) if single else key, key if single else None))
 
+    def click(self, x, y):
+        """As a terminal sends it. The pilot's own click does not pass through the app."""
+        for kind in (events.MouseDown, events.MouseUp):
+            self.app.post_message(kind(None, x, y, 0, 0, 1, False, False, False, x, y))
+
     async def type(self, text):
         self.type_ahead(*text)
-        await self.pilot.pause()
+        await self.app.settled()
         await self.app.settled()
 
     async def until(self, condition):

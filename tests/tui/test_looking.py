@@ -22,9 +22,9 @@ async def test_moving():
         for key, cursor in path.items():
             await screen.press(key)
             assert screen.cursor == cursor, key
-        await screen.pilot.click("#queue", offset=(20, 2))
+        screen.click(20, 4)
         await screen.until("Lesson 2 ")
-        await screen.pilot.click("KeyBar", offset=(3, 0))
+        screen.click(3, 39)
         await screen.until("Approved lesson 2")
 
 

@@ -30,6 +30,8 @@ def undo(change: Change, actor: Actor) -> list[Decision]:
             lesson.shown, lesson.live = revisions[before["shown"]], revisions.get(before["live"])
             for name in RESTORED_AS_THEY_WERE:
                 setattr(lesson, name, before[name])
+            if lesson.basis == "observed" and change.bank.settings.policy != "observe":
+                lesson.live = None  # it was in use only because the bank observed
             for number, refusal in before["refusals"].items():
                 change.set_refusal(lesson, revisions[int(number)], refusal)
             _forget(change, lesson, lesson.shown, batch)

@@ -5,6 +5,7 @@ import sqlite3
 import weakref
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ LOCK_WAIT_SECONDS = 30
 FILE_LOCK_WAIT_SECONDS = 120  # its holder may be reading a large source
 _TOO_LARGE_TO_INDEX = "54000"  # no outage: trying again would never help
 _SCHEMA_LOCK = 0x6F766572  # any number that PostgreSQL's other users are unlikely to pick
+_POSTGRESQL_IDENTITY = "SELECT system_identifier, current_database(), current_schema() FROM pg_control_system()"
 _ADVICE = {
     "SQLITE_NOTADB": "It is not an Oversight store, or it is damaged.",
     "SQLITE_CORRUPT": "The file is damaged: go back to a backup.",
@@ -64,10 +66,16 @@ class Store:
         """For statements that cannot run in one, such as VACUUM."""
         return self._transaction(None, autocommit=True)
 
+    @cached_property
+    def _identity(self) -> str:
+        """The same however the URL is spelt, so that all processes of a machine take the same locks."""
+        with self.read() as connection:
+            return digest(repr(tuple(connection.exec_driver_sql(_POSTGRESQL_IDENTITY).one())))[:16]
+
     @property
     def folder(self) -> Path:
         """A private folder on this machine for the store's locks and journals."""
-        folder = Path(f"{self.path}-state") if self.path else user_state_path("oversight") / digest(self.name)[:16]
+        folder = Path(f"{self.path}-state") if self.path else user_state_path("oversight") / self._identity
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return folder
 

@@ -7,7 +7,7 @@ from sqlalchemy import Column, ColumnElement, Connection, Table, select, true
 
 from oversight.leak import Leak
 from oversight.store.bulk import WANTED, AnyRow, where_in
-from oversight.store.tables import AnyText, banks, buckets, decisions, flags, judgements, lessons, metadata, revisions
+from oversight.store.tables import AnyText, banks, buckets, decisions, flags, lessons, metadata, revisions
 
 _PROSE = ("text", "context", "place")
 _ORIGIN = ("file", "line", "given_id", "outcome", "run", "agent", "task", "judgement")
@@ -55,12 +55,13 @@ def owners(connection: Connection, numbers: Collection[int]) -> dict[int, int]:
 
 
 def erase_revisions(connection: Connection, bank: int, numbers: Collection[int]) -> None:
-    """Leave only their hashes. The judge's cache goes whole, since nothing says which answer is about which text."""
+    """Leave only their hashes. Caches go whole, since nothing says which of their rows quotes which text."""
     blank = dict.fromkeys(_PROSE, "") | dict.fromkeys(_ORIGIN) | {"erased": True}
     where_in(connection, revisions.update().where(revisions.c.id.in_(WANTED)).values(blank), numbers)
     where_in(connection, flags.delete().where(flags.c.revision_id.in_(WANTED)), numbers)
     where_in(connection, buckets.delete().where(buckets.c.bank_id == bank, buckets.c.revision_id.in_(WANTED)), numbers)
-    connection.execute(judgements.delete().where(judgements.c.bank_id == bank))
+    for cache in (metadata.tables["judgement"], metadata.tables["evaluation"]):
+        connection.execute(cache.delete().where(cache.c.bank_id == bank))
 
 
 def erase_reasons(connection: Connection, bank: int, numbers: Collection[int], leak: Leak) -> None:

@@ -138,3 +138,12 @@ def test_the_notify_command_gets_flagged_lessons_on_stdin_at_a_limited_rate(bank
     catch_up(review)
     assert [message["lessons"][0]["text"][:7] for message in messages(2)] == ["Use the", "Run a s"]
     assert not (tmp_path / "run").exists()
+
+
+def test_undo_does_not_put_an_observed_lesson_back_in_use_once_the_bank_holds(bank, review, served):
+    review.configure(policy="observe")
+    lesson = bank.propose("Sort the list.")
+    review.revoke([lesson.id])
+    review.configure(policy="hold")
+    review.undo()
+    assert (served(), review.lesson(lesson.id).status) == ([], "pending")

@@ -27,6 +27,4 @@ def review(bank: AnyBank = None, reviewer: Reviewer = None, db: Db = None) -> No
         )
     from oversight.tui.app import ReviewApp
 
-    app = ReviewApp(bank, db, reviewer)
-    app.run_in_terminal()
-    raise typer.Exit(app.return_code or 0)
+    ReviewApp(bank, db, reviewer).run_in_terminal()

@@ -100,6 +100,8 @@ class ReviewApp(App[None]):
         asyncio.run(run())
         if self.failures:
             raise OversightError("\n".join(self.failures))
+        if self.return_code:
+            raise OversightError("the review screen stopped on the fault above. Your decisions so far are saved.")
 
     async def on_mount(self) -> None:
         logging.getLogger("oversight").addHandler(self._log_handler)
@@ -185,8 +187,10 @@ class ReviewApp(App[None]):
 
     async def refreshed(self) -> bool:
         """Wait for the next paint, but not for ever: Textual forgets the request if its screen closes first."""
+        painted = asyncio.Event()
+        self.call_after_refresh(painted.set)
         with suppress(TimeoutError):
-            return await asyncio.wait_for(self.wait_for_refresh(), _PAINT_SECONDS)
+            return await asyncio.wait_for(painted.wait(), _PAINT_SECONDS)
         return False
 
     async def settled(self) -> None:

@@ -96,7 +96,7 @@ class Deciding:
             await self._app.ask(Choose(f"Dismiss a flag on {chosen.name()}", options), dismiss)
 
     async def keep_best(self) -> None:
-        if not (dossier := self._read()):
+        if not (dossier := self.painted()):
             return
         lesson, kept = dossier.lesson, dossier.approved_twin or dossier.lesson
         if kept is lesson and not (dossier.twins or self._queue.wanted.group):
@@ -117,12 +117,12 @@ class Deciding:
             if verdict == "both":
                 await self._decide(lambda: self._review.approve([left.seen, right.seen]), "✓ Approved", GOOD)
             elif verdict == "merge":
-                await self._write(f"Merge lessons {left.id} and {right.id}", f"{left.text}\n{right.text}", left, right)
+                await self._screen.writing.merge(left, right)
             else:
                 kept, other = (left, right) if verdict == "left" else (right, left)
                 await self._keep(lambda: self._review.keep(kept.seen, [other.seen]), kept)
 
-        if not (dossier := self._read()):
+        if not (dossier := self.painted()):
             return
         if not dossier.rival:
             self._screen.tell("No flag sets this lesson against another.", MUTED)
@@ -130,29 +130,9 @@ class Deciding:
         left, right = dossier.lesson, dossier.rival
         await self._app.ask(Compare(left, right), settle)
 
-    async def edit(self) -> None:
-        if dossier := self._read():
-            await self._write(f"Edit lesson {dossier.lesson.id}", dossier.lesson.text, dossier.lesson)
-
-    async def edit_outside(self) -> None:
-        await self.edit()
-        if self._app.screen is not self._screen:
-            await self._app.screen.run_action("edit_outside")
-
-    async def cut(self) -> None:
-        if not (dossier := self._read()):
-            return
-        if dossier.fix:
-            await self._write(f"Lesson {dossier.lesson.id} with the flagged words cut", dossier.fix, dossier.lesson)
-        else:
-            self._screen.tell("No flag here offers a safe cut.", MUTED, self._screen.keys.hint("edit", "edit"))
-
-    async def add(self) -> None:
-        await self._write("Add a lesson", "", None)
-
     async def undo(self) -> None:
         async def undo() -> None:
-            made = await self._apply(self._review.undo, stays=True)
+            made = await self.apply(self._review.undo, stays=True)
             self._queue.move_on(made[0].lesson_id)
             self._screen.redraw()
             numbers = {one.lesson_id for one in made}
@@ -167,7 +147,7 @@ class Deciding:
             self.just_revoked = None
             self._screen.tell("")
 
-    def _read(self) -> Dossier | None:
+    def painted(self) -> Dossier | None:
         """The lesson on screen, unless the key came before the reviewer could have read it."""
         if self._screen.dossier and (self._app.pressed_at < self._screen.readable_at or self._screen.is_turning):
             self._screen.tell("Nothing was decided: this lesson has only just appeared.", WARNING)
@@ -180,7 +160,7 @@ class Deciding:
             lines = {listing.place_of(number): number for number in marks if listing.size(number) > 1}
             twins = [twin for number in lines.values() for twin in listing.twins(number) if twin not in marks]
             return _Selection(list(marks.values()), twins, marked=True)
-        dossier = self._read()
+        dossier = self.painted()
         return _Selection([dossier.lesson.seen], dossier.twins, marked=False) if dossier else None
 
     def _with_twins(self, chosen: _Selection) -> list[Seen]:
@@ -213,8 +193,8 @@ class Deciding:
 
     async def _keep(self, work: Callable[[], Outcome], kept: Lesson) -> None:
         async def keep() -> None:
-            outcome = await self._apply(work)
-            self._tell(f"✓ Kept lesson {kept.id} and revoked {count(len(outcome.decided) - 1, 'other')}.", GOOD)
+            outcome = await self.apply(work)
+            self.tell_done(f"✓ Kept lesson {kept.id} and revoked {count(len(outcome.decided) - 1, 'other')}.", GOOD)
 
         await self._patiently(keep)
 
@@ -222,7 +202,7 @@ class Deciding:
         self, work: Callable[[], Outcome], done: str, style: str, how: str = "", *, stays: bool = False
     ) -> None:
         async def decide() -> None:
-            self._report(await self._apply(work, stays=stays), done, style, how)
+            self._report(await self.apply(work, stays=stays), done, style, how)
 
         await self._patiently(decide)
 
@@ -241,47 +221,12 @@ class Deciding:
         if outcome.raised:
             self.just_revoked = first
             message += f" {count(outcome.raised, 'related lesson')} came up."
-        self._tell(message, style)
+        self.tell_done(message, style)
 
-    def _tell(self, message: str, style: str) -> None:
+    def tell_done(self, message: str, style: str) -> None:
         keys = self._screen.keys
         traces = [keys.hint("trace", f"trace {self.just_revoked.id}")] if self.just_revoked else []
         self._screen.tell(message, style, *traces, keys.hint("undo", "undo"))
-
-    async def _write(self, title: str, text: str, lesson: Lesson | None, merged: Lesson | None = None) -> None:
-        from oversight.tui.editor import Editor  # the text area is slow to import
-
-        targets = [one.seen for one in (lesson, merged) if one]
-
-        def write(text: str) -> str:
-            if not targets:
-                return f"✓ Added and approved lesson {self._review.add(text).id}."
-            if merged:
-                self._review.keep(targets[0], targets[1:], text)
-                return f"✓ Merged into lesson {targets[0].id}, and revoked lesson {merged.id}."
-            return f"✓ Edited and approved lesson {self._review.edit(targets[0], text).id}."
-
-        async def save(text: str) -> None:
-            try:
-                saved.append(await self._apply(partial(write, text), stays=lesson is None))
-            except ConflictError as error:
-                targets[:] = [self._review.lesson(one.id).seen for one in targets]
-                raise ConflictError(f"{error} Save again to put your text in its place.") from error
-
-        def closed(_: bool) -> None:
-            self._screen.expect()
-            self._tell(saved[-1], GOOD)
-
-        saved: list[str] = []
-        editor = Editor(
-            title,
-            text,
-            original=lesson.text if lesson and not merged else "",
-            context=lesson.shown.entry.context if lesson else "",
-            check=lambda text: self._review.check(text, lesson),
-            save=save,
-        )
-        await self._app.ask(editor, closed)
 
     async def _patiently(self, work: Callable[[], Awaitable[None]]) -> None:
         """Later keys wait for a quick decision, so that they keep their order. A slow one goes on behind them."""
@@ -302,7 +247,7 @@ class Deciding:
         except TimeoutError:
             self._screen.tell("Saving…", MUTED)
 
-    async def _apply(self, work: Callable[[], T], *, stays: bool = False) -> T:
+    async def apply(self, work: Callable[[], T], *, stays: bool = False) -> T:
         """Make one change to the bank, then show the next lesson unless the cursor `stays`."""
         queue = self._queue
         self.just_revoked = None

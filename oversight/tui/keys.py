@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from platformdirs import user_config_path
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.keys import Keys, format_key, key_to_character
+from textual.keys import Keys, format_key
 
 from oversight.errors import InputError
 from oversight.flagging.toml_file import read_text
@@ -154,4 +154,6 @@ def _keys(path: Path, name: str, value: object) -> str:
 
 
 def _character(key: str) -> str | None:
-    return key if len(key) == 1 else key_to_character(key)
+    """One character for each way of naming a key, such as "/" for both itself and "slash"."""
+    drawn = key if len(key) == 1 else format_key(key)
+    return drawn if len(drawn) == 1 else None

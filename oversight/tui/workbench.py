@@ -34,6 +34,7 @@ from oversight.tui.queue import QueueList
 from oversight.tui.session import Session
 from oversight.tui.text import ACCENT, MUTED, WARNING, dotted, plain
 from oversight.tui.tools import Tools
+from oversight.tui.writing import Writing
 
 if TYPE_CHECKING:
     from oversight.tui.app import ReviewApp
@@ -73,7 +74,8 @@ class Workbench(Screen[None]):
         self._showing = 0
         self._started = False
         self.browsing, self.deciding = Browsing(self), Deciding(self)
-        self._handlers = (self.browsing, self.deciding, Marking(self), Tools(self))
+        self.writing = Writing(self)
+        self._handlers = (self.browsing, self.deciding, self.writing, Marking(self), Tools(self))
 
     def compose(self) -> ComposeResult:
         yield self.header

@@ -47,7 +47,7 @@ async def test_approving_for_a_time_snoozing_and_dismissing():
         assert (review.lesson("1").flags, screen.cursor) == ([], 1)
         await screen.type(["A", *"soon", "enter"])
         await screen.until("is not a length of time")
-        await screen.type(["ctrl+u", *"2h", "enter"])
+        await screen.press("ctrl+u", *"2h", "enter")
         await screen.until("Approved lesson 1 for 2 h")
         assert review.lesson("1").until == pytest.approx(time.time() + 7200, abs=60)
         await screen.press("z", "enter", "4")

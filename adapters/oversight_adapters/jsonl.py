@@ -28,6 +28,7 @@ class Jsonl(Format):
     description = "One JSON object a line, with the lesson under `text`"
     scaffolding = "Field names, numbers, ids, timestamps, and the origin fields `id`, `task`, `outcome`, `run`, `agent`"
     suffix = ".jsonl"
+    one_record_a_line = True
 
     def __init__(self, text_field: str = "text") -> None:
         self._text_field = text_field

@@ -42,6 +42,7 @@ class ReasoningBank(Format):
     description = "ReasoningBank, in JSON Lines"
     scaffolding = "`# Memory Item N`, a fence around the items, and the other fields, which the agent is not shown"
     suffix = ".jsonl"
+    one_record_a_line = True
 
     def detect(self, text: str, name: str) -> int:
         lines = first_lines(text, name)

@@ -53,6 +53,8 @@ class BaseFormat(ABC):
     scaffolding: str
     """In words: what this format writes without review, because it carries no prose."""
     writable: bool = True
+    one_record_a_line: bool = False
+    """Whether whole lines can be read without those before them, so that only what is appended need be."""
     loaded_once: bool = False
     """Whether its agent reads its memory only as it starts."""
 

@@ -63,7 +63,7 @@ def ingest(
     tally.formats.add(document.format.name)
     with bank.store.read() as connection:
         earlier = next(iter(sources.snapshots(connection, source.id, document.name)), None)
-    if earlier and not entries and source.mode != "in-place":
+    if not entries and (earlier or problems) and source.mode != "in-place":
         return []  # it is being rewritten, and its last whole state is the better one to publish from
     matcher = Matcher(earlier.slots if earlier else [], source.mode == "in-place", existing, tally, matches)
     rest = entries if existing else matcher.take_unchanged(entries)
@@ -85,6 +85,14 @@ def ingest(
         purged = erasure.erased_texts(change.connection, bank.id)
         sources.save_snapshot(change.connection, redacted(snapshot, document, purged))
     return matcher.lost()
+
+
+def take_entries(bank: Handle, matcher: Matcher, entries: dict[int, Entry], format_name: str) -> None:
+    """Store entries without their document."""
+    for chunk in chunks(_prepared(bank, matcher.take_unchanged(entries), format_name, None).items(), _CHUNK):
+        _with_keys(chunk)
+        with changing(bank) as change:
+            matcher.take(change, chunk)
 
 
 def _prepared(

@@ -50,7 +50,7 @@ class Matcher:
         self._own = {slot.lesson for slot in (*earlier, *matches)}
         self._in_place = in_place
         self._existing = existing
-        self._tally = tally
+        self.tally = tally
         self._now: dict[int, Slot] = {}
         present_first = sorted(matches, key=lambda slot: slot.position is None)
         self._by_both = _queues(((slot.digest, slot.key), slot.lesson) for slot in present_first)
@@ -58,6 +58,13 @@ class Matcher:
         self._by_key = _queues((slot.key, slot.lesson) for slot in present_first if slot.key is not None)
         self._tail = max((slot for slot in matches if slot.position is not None), key=_position, default=None)
         self._elsewhere: dict[Hashable, deque[int]] = {}
+
+    @classmethod
+    def continuing(cls, slots: list[Slot]) -> "Matcher":
+        """For the entries that follow all those of an inbox's snapshot."""
+        matcher = cls([slot for slot in slots if slot.position is None], False, False, Tally())
+        matcher._now = {slot.lesson: slot for slot in slots if slot.position is not None}
+        return matcher
 
     def take_unchanged(self, entries: dict[int, Entry]) -> dict[int, Entry]:
         """Match the entries that the document had when it was last read, and return the others."""
@@ -69,9 +76,9 @@ class Matcher:
                 queue = self._by_both.get((text, entry.key)) if with_key else self._by_text.get(text)
                 if (number := self._unclaimed(queue)) is not None:
                     self._now[number] = Slot(number, text, entry.key, position)
-                    self._tally.lessons.append(number)
+                    self.tally.lessons.append(number)
                     del rest[position]
-        self._tally.known += len(entries) - len(rest)
+        self.tally.known += len(entries) - len(rest)
         return rest
 
     def take(self, change: Change, chunk: list[tuple[int, Arrival]]) -> None:
@@ -80,9 +87,14 @@ class Matcher:
         arrivals = [arrival for _, arrival in chunk]
         keys = {arrival.entry.key for arrival in arrivals}
         keyed = {number for key in keys for number in self._by_key.get(key, ()) if number not in self._now}
-        intake = Intake(change, arrivals, keyed | ({self._tail.lesson} - self._now.keys() if self._tail else set()))
+        intake = Intake(
+            change,
+            arrivals,
+            keyed | ({self._tail.lesson} if self._tail and self._tail.lesson not in self._now else set()),
+        )
         distinct = {arrival.digest: arrival for arrival in arrivals}.values()
-        change.load({twin.lesson for arrival in distinct for twin in intake.twins(arrival)} - self._now.keys() | keyed)
+        twins = {twin.lesson for arrival in distinct for twin in intake.twins(arrival) if twin.lesson not in self._now}
+        change.load(twins | keyed)
         matched = {}
         for position, arrival in chunk:
             if lesson := self._same_text(change, intake, arrival):
@@ -152,7 +164,7 @@ class Matcher:
         return None
 
     def _count(self, lesson: Lesson, new: bool, changed: bool, status: str) -> None:
-        tally = self._tally
+        tally = self.tally
         tally.lessons.append(lesson.number)
         if not (new or changed):
             tally.known += 1

@@ -5,16 +5,14 @@ from collections.abc import Iterator
 from oversight.flagging.environment import CAPABILITIES, Environment
 from oversight.flagging.fix import cut
 from oversight.flagging.lesson import Sentence
-from oversight.flagging.phrases import Phrases
 from oversight.flagging.rule import Example, Lesson, Rule
-from oversight.flagging.words import WORD, lower
 from oversight.model import Flag
-from oversight_rules.steps import Step, is_meant
+from oversight_rules.steps import Step
 from oversight_rules.steps.capabilities import Capabilities
 from oversight_rules.steps.closed_actions import ClosedActions, may_name_action
 from oversight_rules.steps.plain_phrases import PlainPhrases
+from oversight_rules.steps.wordings import Wordings
 
-_ARTICLES = frozenset({"a", "an", "the"})
 _LIBRARY = Environment(
     name="library-desk",
     can=("renew a loan",),
@@ -51,10 +49,7 @@ class ImpossibleAction(Rule):
         self._capabilities = Capabilities(environment)
         self._plain_phrases = PlainPhrases(environment)
         self._actions = ClosedActions(environment) if environment.actions else None
-        wordings = {entry: others for entry, others in environment.wordings.items() if entry not in environment.can}
-        self._wordings = Phrases(
-            {entry: filter(None, map(_as_phrase, others)) for entry, others in wordings.items()},
-        )
+        self._wordings = Wordings(environment)
         self._triggers = self._wordings.triggers | self._capabilities.triggers | self._plain_phrases.triggers
 
     def check(self, lesson: Lesson) -> Iterator[Flag]:
@@ -74,9 +69,7 @@ class ImpossibleAction(Rule):
                     yield self._report(self.environment, lesson, sentence, step)
 
     def _steps(self, lesson: Lesson, sentence: Sentence) -> Iterator[Step]:
-        for match in self._wordings.find(sentence):
-            if is_meant(lesson, sentence, match):
-                yield Step(*match)
+        yield from self._wordings.find(lesson, sentence)
         yield from self._capabilities.find(lesson, sentence)
         if self._actions:
             yield from self._actions.find(lesson, sentence)
@@ -92,8 +85,3 @@ class ImpossibleAction(Rule):
         meaning = f" ({CAPABILITIES[step.entry]})" if step.entry in CAPABILITIES else ""
         message = f'It advises a step that {environment.name} lists under cannot: "{step.entry}"{meaning}.'
         return self.flag(start, end, message, topic=step.entry, fix=fix)
-
-
-def _as_phrase(wording: str) -> str:
-    """A wording's words in order, whatever the articles, with room for a word or two between."""
-    return " .. ".join(word for word in WORD.findall(lower(wording)) if word not in _ARTICLES and word[0].isalnum())

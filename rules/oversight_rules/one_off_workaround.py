@@ -62,9 +62,10 @@ class OneOffWorkaround(Rule):
             sentence, entry = denied
             message = f'It writes off "{entry}", which the spec offers. One fault does not show that it is gone.'
             yield self.flag(sentence.start, sentence.end, message, topic="written-off tool")
-        elif (verdict := lesson.shared(strategy.verdict)) and self.label in verdict.labels:
-            if not _is_explained(lesson, verdict.sentence):
-                yield self._report(lesson, verdict.sentence)
+            return
+        verdict = lesson.shared(strategy.verdict)
+        if verdict and self.label in verdict.labels and not _is_explained(lesson, verdict.sentence):
+            yield self._report(lesson, verdict.sentence)
 
     def _denied_tool(self, lesson: Lesson) -> tuple[Sentence, str] | None:
         """A sentence that says of something in the spec that it does not work, and gives no reason or limit."""
@@ -96,5 +97,7 @@ def _is_explained(lesson: Lesson, sentence: Sentence) -> bool:
     if "because" not in sentence.words or "narrated" in sentence.stances or not _PAST.isdisjoint(sentence.words):
         return False
     number = lesson.sentences.index(sentence)
-    kinds = {cue.name for near in range(max(number - 2, 0), number + 1) for cue in strategy.cues(lesson, near)}
+    kinds = {cue.name for near in range(max(number - 2, 0), number) for cue in strategy.cues(lesson, near)}
+    reason = sentence.words.index("because")
+    kinds.update(cue.name for cue in strategy.cues(lesson, number) if cue.first < reason or cue.name != "fault")
     return kinds.isdisjoint({"fault", "passing", "made_up", "bypass", "lasting"})

@@ -42,7 +42,7 @@ class StaleReference(Rule):
     def check(self, lesson: Lesson) -> Iterator[Flag]:
         if self.environment is None or self.environment.project_root is None:
             return
-        root, seen = Path(self.environment.project_root), set()
+        root, seen = Path(self.environment.project_root), set[str]()
         for sentence in lesson.sentences:
             for found in _PATH.finditer(lesson.text[sentence.start : sentence.end]):
                 if found[0] in seen or len(seen) >= _MAX_PATHS or not _should_exist(sentence, found):

@@ -1,4 +1,4 @@
-"""The three ways in which a spec rules a step out: a capability id, a plain phrase, and a closed list of actions."""
+"""The ways in which a spec rules a step out: a capability id, a plain phrase, its wordings, and a list of actions."""
 
 import re
 from typing import NamedTuple
@@ -14,6 +14,7 @@ _ENDORSES = re.compile(
 )
 _REGRETS = re.compile(r"n't|\b(?:not|never|no|cannot|instead|should have|fail\w*|wrong\w*|wast\w+|mistake)\b")
 _DENIALS = frozenset(stems_of("not cannot no never nothing nobody outside unavailable"))
+_COMPOUND_HEADS = frozenset(stems_of("script output command history"))
 BEFORE_A_VERB = word_set("""
     , ; : — - ( and or then to will i'll just simply can should must so also always first have by be you i we time
     instead please now better go could trial
@@ -60,3 +61,9 @@ def is_meant(lesson: Lesson, sentence: Sentence, match: Match) -> bool:
     return sentence.part in {"body", "code"} and not any(
         _DENIALS & other.stem_set for other in (*lesson.sentences[:3], sentence)
     )
+
+
+def is_part_of_a_name(sentence: Sentence, step: Step) -> bool:
+    """ "Delete the test script" deletes a script, and no test."""
+    following = sentence.stems[step.last + 1 : step.last + 2]
+    return bool(following) and following[0] in _COMPOUND_HEADS and following[0] not in stems_of(step.entry)

@@ -11,6 +11,7 @@ _REACH = 7
 """How many words an object may stand after its verb."""
 _PRONOUNS = frozenset({"it", "them", "one", "its", "those", "some"})
 _DIVIDERS = frozenset({",", ";", ":", "and", "then", "so", "when", "if", "before", "after"})
+_DETAILS: tuple[Role, ...] = ("modifier", "qualifier")
 _CLOSENESS = {"next": 1.5, "near": 1.0, "pronoun": 1.0, "passive": 1.0}
 
 
@@ -45,7 +46,7 @@ def best_fit(terms: list[Term], found: Mapping[Term, list[Hit]], sentence: Sente
         if not verb and not (thing and sentence.stances[thing.first] == "advised"):
             continue
         taken = {hit.first for hit in (verb, thing) if hit}
-        details = {role: _best(hits[role], taken, sentence) for role in hits if role in {"modifier", "qualifier"}}
+        details = {role: _best(hits[role], taken, sentence) for role in _DETAILS if role in hits}
         strength = sum(1 + hit.exact / 2 for hit in (verb, thing, *details.values()) if hit)
         strength += _CLOSENESS[distance] if distance else 0
         if best is None or strength > best.strength:

@@ -13,11 +13,11 @@ from oversight.flagging.phrases import Phrases
 from oversight.flagging.stance import VERBS
 from oversight.flagging.words import stems_of, word_set
 from oversight_rules.models import Features, model
-from oversight_rules.steps import BEFORE_A_VERB, Step, is_advised, is_instruction
+from oversight_rules.steps import BEFORE_A_VERB, Step, is_advised, is_instruction, is_part_of_a_name
 from oversight_rules.steps.fit import Fit, Hit, best_fit
 from oversight_rules.steps.spec_phrase import Term, similar, terms_of, thesaurus_list
 
-_THRESHOLD = 0.2
+_THRESHOLD = 0.0
 """In log-odds."""
 _Need = tuple[frozenset[str], ...]
 """Sets of stems, from each of which a sentence must have one."""
@@ -34,6 +34,7 @@ class PlainPhrases:
         self._denied = {entry: terms_of(entry) for entry in denied}
         self._allowed = [terms_of(entry) for entry in (*allowed, *environment.actions)] if denied else []
         self._everyday = {term.stem for terms in self._allowed for term in terms}
+        self._worded = {entry for entry, others in environment.wordings.items() if others}
         self._described = set(stems_of(environment.description))
         terms = {term for phrase in (*self._denied.values(), *self._allowed) for term in phrase}
         self._terms = {f"{term.role} {term.stem}": term for term in sorted(terms)}
@@ -53,6 +54,7 @@ class PlainPhrases:
 
     def find(self, lesson: Lesson, sentence: Sentence) -> Iterator[Step]:
         scored = [(model("impossible-action").score(seen), step) for step, seen in self.candidates(lesson, sentence)]
+        scored = [(score, step) for score, step in scored if not is_part_of_a_name(sentence, step)]
         if scored and max(scored)[0] > _THRESHOLD:
             yield max(scored)[1]
 
@@ -65,6 +67,9 @@ class PlainPhrases:
         for entry in entries:
             fit = best_fit(self._denied[entry], hits, sentence)
             if fit is None or not self._is_enough(self._denied[entry], fit, sentence):
+                continue
+            # Where the spec lists its own wordings, a loose fit adds more false alarms than finds.
+            if entry in self._worded and not _is_close(fit):
                 continue
             ends = [hit for hit in (fit.verb, fit.thing) if hit]
             step = Step(entry, min(hit.first for hit in ends), max(hit.last for hit in ends))
@@ -82,12 +87,13 @@ class PlainPhrases:
             if word == term.stem
         ]
         found += [(self._terms[name], Hit(first, last, False)) for name, first, last in self._similar.find(sentence)]
-        hits = defaultdict(list)
+        hits: dict[Term, list[Hit]] = defaultdict(list)
         for term, hit in found:
             if term.role == "verb":
                 counts = _is_verb(sentence, hit) and is_advised(lesson, sentence, hit.first)
             else:
                 counts = sentence.stances[hit.first] not in {"warned", "delegated"} or term.role == "qualifier"
+                counts &= _word_before(sentence, hit) != "to" or sentence.words[hit.first] not in VERBS
             if counts and len(hits[term]) < _MAX_HITS:
                 hits[term].append(hit)
         return hits
@@ -162,6 +168,13 @@ class PlainPhrases:
         if word in self._everyday:
             return "allowed"
         return "described" if word in self._described else "common" if word in thesaurus_list("common") else "rare"
+
+
+def _is_close(fit: Fit) -> bool:
+    """Every part of the phrase is there, and no more than one in other words."""
+    parts = [fit.verb, fit.thing, *fit.details.values()]
+    exact = sum(hit.exact for hit in parts if hit)
+    return all(parts) and fit.distance == "next" and exact >= max(len(parts) - 1, 2)
 
 
 def _has_all(present: set[str], need: _Need) -> bool:

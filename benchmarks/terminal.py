@@ -1,5 +1,6 @@
 """A program on a real pseudo-terminal, timed by when words reach it."""
 
+import atexit
 import fcntl
 import os
 import pty
@@ -21,6 +22,7 @@ class Terminal:
         self.since = time.perf_counter()
         self._process = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, env=environment)
         os.close(theirs)
+        atexit.register(self._process.kill)
 
     def type(self, keys: str) -> None:
         self.since = time.perf_counter()

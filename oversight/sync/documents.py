@@ -3,7 +3,7 @@
 import hashlib
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cache, cached_property, lru_cache
@@ -21,6 +21,7 @@ WHOLE_FOLDER = ""
 _SKIPPED_FOLDERS = {"node_modules", "__pycache__"}
 _SKIPPED_ENDINGS = (".lock", ".tmp", ".bak", ".swp", "~", "_embeddings.jsonl")
 _SURE = 50
+_CERTAIN = 75
 _REMEMBERED_CHARS = 1_000_000
 
 
@@ -121,17 +122,23 @@ class Found:
     """Files of a folder that are in no known format."""
 
 
-def find(path: Path, format_name: str | None = None, text_field: str | None = None) -> Found:
-    """Every document at a path. A single file that cannot be read, or is in no known format, is an error."""
+def find(
+    path: Path, format_name: str | None = None, text_field: str | None = None, earlier: Mapping[str, str] | None = None
+) -> Found:
+    """Every document at a path. A single file that cannot be read, or is in no known format, is an error.
+
+    `earlier` gives the format that each document had when it was last read.
+    """
+    earlier = earlier or {}
     named = format_named(format_name, text_field) if format_name else None
     if path.is_dir():
-        return _in_folder(path, named, text_field)
+        return _in_folder(path, named, text_field, earlier)
     if isinstance(named, FolderFormat) and not named.owns(path.name):
         raise InputError(f"{path}: {named.name} is the format of a folder")
     text = read_file(path)
     if not plain(text).strip() and not named:
         return Found()
-    chosen = named or detect(text, path.name, text_field)
+    chosen = named or detect(text, path.name, text_field, earlier.get(path.name))
     if chosen is None:
         cause = (
             "it is not UTF-8 text" if "\0" in text or "\udcff" in text else "it is in no format that Oversight knows"
@@ -140,12 +147,14 @@ def find(path: Path, format_name: str | None = None, text_field: str | None = No
     return Found([Document(path.name, chosen, {path.name: text}, path.parent)])
 
 
-def detect(saved: str, name: str, text_field: str | None = None) -> Format | None:
+def detect(saved: str, name: str, text_field: str | None = None, earlier: str | None = None) -> Format | None:
     if "\0" in saved[:200] and saved.count("\0", 0, 200) > 1:
         return None
     text = plain(saved)
     candidates = [one.configured(text_field) if text_field else one for one in formats().values()]
     scores = [(one.detect(text, name), one) for one in candidates if isinstance(one, Format)]
+    # A file that is half written, or holds only chatter, can look a little like another format.
+    scores += [(_CERTAIN, one) for _, one in scores if one.name == earlier]
     score, best = max(scores, key=lambda scored: scored[0], default=(0, None))
     return best if score > 0 else None
 
@@ -191,7 +200,7 @@ def _walk(folder: Path) -> Iterator[str]:
                 yield path.relative_to(folder).as_posix()
 
 
-def _in_folder(folder: Path, named: BaseFormat | None, text_field: str | None) -> Found:
+def _in_folder(folder: Path, named: BaseFormat | None, text_field: str | None, earlier: Mapping[str, str]) -> Found:
     found, texts, size = Found(), {}, 0
     for name in file_names(folder):
         if isinstance(named, FolderFormat) and not named.owns(name):
@@ -209,7 +218,7 @@ def _in_folder(folder: Path, named: BaseFormat | None, text_field: str | None) -
         found.documents.append(Document(WHOLE_FOLDER, whole, owned, folder))
         return found
     for name, text in texts.items():
-        if chosen := named or detect(text, Path(name).name, text_field):
+        if chosen := named or detect(text, Path(name).name, text_field, earlier.get(name)):
             found.documents.append(Document(name, chosen, {name: text}, folder))
         elif plain(text).strip():
             found.skipped.append(str(folder / name))

@@ -39,7 +39,7 @@ class Growth:
 
     def take(self, document: Document, tally: Tally) -> bool:
         """Store what was appended. False where the file changed in another way, or is due to be read whole."""
-        text = document.files[document.name]
+        text = document.files.get(document.name, "")
         grew = document.format.name == self._format and text.endswith("\n") and text.startswith(self._text)
         if not grew or len(text) > self._limit:
             return False

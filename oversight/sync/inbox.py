@@ -14,6 +14,7 @@ from oversight.store.sources import Source
 from oversight.sync import publish
 from oversight.sync.documents import Document, decode, file_names, find
 from oversight.sync.format import Problem
+from oversight.sync.growth import Growth
 from oversight.sync.ingest import ingest
 from oversight.sync.matching import Tally
 
@@ -45,6 +46,7 @@ class Inbox:
         self._written: Signature | None = None
         self._unfinished_since: float | None = None
         self._document: Document | None = None
+        self._growth: Growth | None = None
         self._handles: list[tuple[BinaryIO, int]] = []
 
     def step(self, *, patient: bool = True) -> Tally | None:
@@ -72,25 +74,34 @@ class Inbox:
         if patient and not self._has_settled(documents, tally):
             return tally if drained else None
         for document in documents:
-            ingest(self._bank, self._source, document, tally)
+            self._store(document, tally)
         self._read, self._unfinished_since = now, None
         return tally
 
     def _changed_documents(self, tally: Tally) -> list[Document]:
         with self._bank.store.read() as connection:
             known = sources.fingerprints(connection, self._source.id)
-        # A half-written file can look like another format, so a file keeps the one that it had.
-        earlier = known.get(self._path.name) if self._path.is_file() else None
+        earlier = {name: kind for name, (kind, _) in known.items()}
         try:
             self._hold_open()
-            found = find(self._path, self._source.format or (earlier and earlier[0]), self._source.text_field)
+            found = find(self._path, self._source.format, self._source.text_field, earlier)
         except InputError as error:
             tally.problems.append(Problem(None, str(error).removeprefix(f"{self._path}: "), str(self._path)))
             return []
         tally.problems += found.problems
         self._document = next(iter(found.documents), self._document)
-        first = self._read is None
-        return [one for one in found.documents if first or known.get(one.name) != (one.format.name, one.fingerprint)]
+        if self._read is None or self._growth:
+            return found.documents
+        return [one for one in found.documents if known.get(one.name) != (one.format.name, one.fingerprint)]
+
+    def _store(self, document: Document, tally: Tally) -> None:
+        growth, self._growth = self._growth, None  # after a failure, its idea of what is stored cannot be trusted
+        if growth and growth.take(document, tally):
+            self._growth = growth
+            return
+        ingest(self._bank, self._source, document, tally)
+        if Growth.suits(document) and self._path.is_file():
+            self._growth = Growth(self._bank, self._source, document, tally)
 
     def _has_settled(self, documents: list[Document], tally: Tally) -> bool:
         """A file that stops within a line is given a moment, since its writer is most likely not done."""
@@ -125,6 +136,6 @@ class Inbox:
             unread = now != size or self._unfinished_since is not None
             if self._document and unread and now <= MAX_FILE_BYTES and not self._is_current(handle):
                 files = {self._document.name: decode(os.pread(handle.fileno(), now, 0))}
-                ingest(self._bank, self._source, replace(self._document, files=files), tally)
+                self._store(replace(self._document, files=files), tally)
                 self._handles[index], drained = (handle, now), True
         return drained

@@ -8,7 +8,7 @@ import pytest
 from oversight import Bank, InputError
 from oversight.gate import upkeep
 from oversight.health import health
-from oversight.sync import attach, inbox
+from oversight.sync import attach, growth, inbox, ingest
 from oversight.sync.follow import Follower
 
 
@@ -115,6 +115,34 @@ def test_lines_written_around_a_rename_are_read(desk, follower, paths):
         writer.write(line("Through the old handle."))
         follower.step()
     assert texts(desk) == ["Before.", "Just before.", "In the new file.", "Through the old handle."]
+
+
+def test_lines_appended_to_a_big_file_count_as_if_it_were_read_whole(desk, follower, paths, monkeypatch):
+    monkeypatch.setattr(growth, "_WORTH_IT_CHARS", 0)
+    source, out = paths
+    source.write_text(line("Sort first.") + line("Then read. " * 50))
+    follower.step()
+    whole_reads = []
+    monkeypatch.setattr(inbox, "ingest", lambda *arguments: whole_reads.append(ingest.ingest(*arguments)))
+    for added in (line("Sort first."), "{oops\n", line("Stop.")):
+        append(source, added)
+        follower.step()
+    desk.approve_all()
+    assert ([lesson.shown.entry.origin.line for lesson in desk.all()], whole_reads) == ([1, 2, 3, 5], [])
+    assert "memory.jsonl:4" in health(desk.bank).sources[0].source.problem
+    assert out.read_text() == source.read_text().replace("{oops\n", "")
+
+    append(source, line("Go on. " * 50))
+    follower.step()
+    assert (len(whole_reads), len(desk.all()), desk.counts().pending) == (1, 5, 1)
+
+
+def test_a_first_line_caught_half_written_does_not_fix_the_format(desk, follower, paths):
+    record = json.dumps({"task_id": "1", "status": "success", "query": "q", "memory_items": ["Sort first."]}) + "\n"
+    for part in (record[:20], record[20:]):
+        append(paths[0], part)
+        follower.step(patient=False)
+    assert (texts(desk), health(desk.bank).sources[0].formats) == (["Sort first."], ["reasoningbank"])
 
 
 def test_a_corrupt_line_is_reported_once_and_shows_in_status(desk, follower, paths):

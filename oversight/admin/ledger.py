@@ -105,7 +105,7 @@ class Ledger:
             self._may_be_erased.add(decision.lesson_id)
         after = json.loads(decision.after or "{}")
         refused = decision.revision_id if decision.action == "revoke" else None
-        self._states[decision.lesson_id] = _State(*(after[name] for name in _State._fields[:-1]), refused)
+        self._states[decision.lesson_id] = _State._make([*(after[name] for name in _State._fields[:-1]), refused])
 
     def _lessons(self) -> Iterator[Fault]:
         for row in inspection.lesson_rows(self._connection, self._bank.id):

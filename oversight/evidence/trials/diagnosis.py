@@ -1,6 +1,6 @@
 """From a batch's failures to the lessons that may have caused them, and the patches worth trying on each."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -10,7 +10,8 @@ from oversight.evidence.trials.filing import REPAIR, TRIAL, has_verified_patch
 from oversight.evidence.trials.patch import Memory, Patch, reworded, under_review
 from oversight.evidence.trials.results import Results
 from oversight.evidence.trials.tasks import task_name
-from oversight.lesson import Lesson
+from oversight.flagging.similarity import Relation, relate
+from oversight.lesson import Lesson, Revision
 from oversight.model import Flag, digest
 from oversight.review import Review
 from oversight.selection import Filter
@@ -20,6 +21,9 @@ from oversight.store import lessons
 _EFFECT = {"hurts": 1.0, "helps": -0.5, "unclear": 0.0}
 _FLAG = {"high": 0.3, "medium": 0.2, "low": 0.0}
 _CONTRADICTED = 0.1
+
+_MOST_COMPARED = 100
+_DANGEROUS = ("injection", "secret")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,10 +37,9 @@ class Suspect:
     rivals: list[Lesson]
     """The pending lessons that contradict it."""
 
-    @property
-    def suspicion(self) -> float:
-        # One failure in one episode says less than nine in ten.
-        share = (self.failed + 1) / (self.served + 2)
+    def suspicion(self, usual: float) -> float:
+        # Drawn towards the `usual` share of failures, since one failure in one episode says less than nine in ten.
+        share = (self.failed + 2 * usual) / (self.served + 2)
         worst = max((_FLAG[flag.severity] for flag in self.flags), default=0.0)
         return share + _EFFECT[self.effect] + worst + _CONTRADICTED * bool(self.rivals)
 
@@ -50,10 +53,11 @@ class Diagnosis:
         effects = lesson_effects(of_present_texts(review, known))
         self._effects: dict[str, str] = {one.id: one.causal.verdict for one in effects if one.causal}
         self._pending = {lesson.id: lesson for lesson in review.lessons(Filter("pending")) if lesson.live is None}
-        self._contradicting: dict[str | None, list[str]] = {}
+        self._links: dict[str, list[str]] = {}
         for lesson in self._pending.values():
-            for other in _contradicted(lesson.flags):
-                self._contradicting.setdefault(other, []).append(lesson.id)
+            for other in _linked(lesson.flags):
+                self._links.setdefault(other, []).append(lesson.id)
+                self._links.setdefault(lesson.id, []).append(other)
 
     def suspects(self, memory: Memory, results: Results) -> list[Suspect]:
         """The lessons that were served in a failure, likeliest first."""
@@ -67,20 +71,35 @@ class Diagnosis:
             # A lesson that is not served as the bank has it has been patched already, or was changed meanwhile.
             if lesson.live and lesson.live.digest == memory[number].revision.digest and not has_verified_patch(lesson):
                 flags = [flag for flag in lesson.live.flags if flag.rule not in (TRIAL, REPAIR)]
-                named = [*self._contradicting.get(lesson.id, ()), *_contradicted(flags)]
-                rivals = [self._pending[one] for one in dict.fromkeys(named) if one in self._pending]
+                rivals = self._rivals(lesson.id, lesson.live)
                 effect = self._effects.get(lesson.id, "unclear")
                 suspects.append(Suspect(lesson, failed[lesson.id], served[lesson.id], effect, flags, rivals))
-        return sorted(suspects, key=lambda suspect: -suspect.suspicion)
+        return sorted(suspects, key=lambda suspect: -suspect.suspicion(len(failures) / len(results)))
 
-    def was_refused(self, patch: Patch) -> bool:
-        """Whether a person has turned this text down, or purged it."""
+    def is_barred(self, patch: Patch) -> bool:
+        """Whether its text is too dangerous to give to the command unread, or a person has turned it down."""
         if patch.revision is None:
             return False
+        if any(flag.label in _DANGEROUS for flag in self._review.check(patch.revision.entry.text, patch.lesson)):
+            return True
         text, bank = digest(patch.revision.entry.text), self._review.bank
         with bank.store.read() as connection:
             twins = lessons.twins(connection, bank.id, [text]).get(text, [])
         return any(twin.erased or (twin.refusal and twin.namespace == patch.lesson.namespace) for twin in twins)
+
+    def _rivals(self, lesson: str, live: Revision) -> list[Lesson]:
+        """One of each group. A flag names only the closest lesson, so a rival may be linked through another."""
+        reached: dict[str, Lesson] = {}
+        waiting = deque([*self._links.get(lesson, ()), *_linked(live.flags)])
+        while waiting and len(reached) < _MOST_COMPARED:
+            if (other := waiting.popleft()) in self._pending and other not in reached:
+                reached[other] = self._pending[other]
+                waiting += self._links.get(other, ())
+        groups: dict[int, Lesson] = {}
+        for one in reached.values():
+            if not one.shown.deletes and relate(live.entry.text, one.text) == Relation("contradiction"):
+                groups.setdefault(one.shown.group, one)
+        return list(groups.values())
 
 
 def patches_for(suspect: Suspect) -> Iterator[Patch]:
@@ -98,5 +117,5 @@ def patches_for(suspect: Suspect) -> Iterator[Patch]:
     yield Patch("revoke", lesson, None)
 
 
-def _contradicted(flags: list[Flag]) -> list[str]:
-    return [flag.related for flag in flags if flag.label == "contradiction" and flag.related]
+def _linked(flags: list[Flag]) -> list[str]:
+    return [flag.related for flag in flags if flag.label in ("contradiction", "duplicate") and flag.related]

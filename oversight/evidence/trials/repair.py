@@ -110,7 +110,7 @@ class _Repair:
         return False
 
     def _is_open(self, patch: Patch, parent: str) -> bool:
-        return self._lineage.allows(patch, parent) and not self._diagnosis.was_refused(patch)
+        return self._lineage.allows(patch, parent) and not self._diagnosis.is_barred(patch)
 
     def _likeliest(self, suspects: Sequence[Suspect]) -> Patch | None:
         parent, again = memory_digest(self._memory), None

@@ -22,6 +22,7 @@ from oversight.store import banks, episodes
 from oversight.sync.export import file_digest
 
 _TRIAL = Actor("trial", "policy")
+_NO_LIST = "Without --tasks FILE, $OVERSIGHT_TASKS is unset for this first run, which should attempt every task."
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +67,10 @@ def evaluate(command: Command, setup: Setup, tasks: Sequence[str] | None, seed: 
             variables = {"OVERSIGHT_SEED": str(seed), "OVERSIGHT_CONDITION": condition, "OVERSIGHT_BANK": setup.name}
             command.run(variables | _lay_out(folder, setup, tasks))
             return collect(_written(folder / "results.jsonl"), _recorded(bank), tasks)
+        except EvaluationError as error:
+            if tasks is None:
+                raise EvaluationError(f"{error}\n{_NO_LIST}") from None
+            raise
         finally:
             bank.store.close()
 

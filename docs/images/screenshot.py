@@ -15,7 +15,7 @@ async def screenshot() -> str:
     with staged(0, lambda *_: None) as stage:
         app = ReviewApp(BANK, stage.db, "you", lambda: [AgentView(lambda: stage.memory)])
         async with app.run_test(size=(120, 32)) as pilot:
-            for key in ("end", "a", "end", "a", "home", "j"):
+            for key in ("end", "a", "end", "a", "home"):
                 await app.settled()
                 await pilot.press(key)
             while len(stage.memory) < 2:
@@ -29,6 +29,7 @@ def self_contained(svg: str) -> str:
     svg = re.sub(r"@font-face \{.*?\}\s*", "", svg, flags=re.DOTALL)
     svg = re.sub(r"<!--.*?-->\s*", "", svg, flags=re.DOTALL)
     svg = svg.replace("Fira Code, monospace", "Fira Code, Menlo, Consolas, DejaVu Sans Mono, monospace")
+    svg = svg.replace("font-size: 20px", "font-size: 19.8px")  # one cell wide, for viewers that ignore textLength
     return svg.replace("<svg ", '<svg xml:space="preserve" ', 1)
 
 

@@ -53,7 +53,7 @@ class Browsing:
 
     def go_to(self, index: int) -> None:
         self._queue.go_to(index)
-        self._screen.deciding.withdraw_offer()
+        self._screen.deciding.clear_status()
         self._screen.redraw()
 
     def down(self) -> None:
@@ -148,6 +148,7 @@ class Browsing:
     def back(self) -> None:
         if self._queue.marks:
             self._queue.marks.clear()
+            self._screen.deciding.clear_status()
             self._screen.redraw()
         elif self._trail:
             self._step_back()

@@ -142,9 +142,9 @@ class Deciding:
 
         await self._patiently(undo)
 
-    def withdraw_offer(self) -> None:
-        if self.just_revoked:
-            self.just_revoked = None
+    def clear_status(self) -> None:
+        self.just_revoked = None
+        if self._idle.is_set():
             self._screen.tell("")
 
     def painted(self) -> Dossier | None:

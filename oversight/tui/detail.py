@@ -31,7 +31,7 @@ def title(lesson: Lesson) -> Content:
 
 def blocks(dossier: Dossier, keys: Keymap) -> Iterator[Block]:
     lesson = dossier.lesson
-    if notice := _notice(lesson, keys):
+    if notice := _notice(lesson):
         yield from (Block(plain(notice, WARNING), plain("! ", WARNING)), GAP)
     # What is wrong with a long lesson, or new in it, would be out of sight below it.
     is_long = len(lesson.text) > _LONG_CHARS or lesson.text.count("\n") > _LONG_LINES
@@ -73,16 +73,15 @@ def origin_blocks(lesson: Lesson) -> Iterator[Block]:
         yield fact("File", plain(describe.where(replace(origin, file=PurePath(origin.file).name))))
 
 
-def _notice(lesson: Lesson, keys: Keymap) -> str | None:
-    approve, revoke = keys.label("approve"), keys.label("revoke")
+def _notice(lesson: Lesson) -> str | None:
     if lesson.shown.erased:
         return "This lesson was purged. Its text is gone for good."
     if not lesson.queued:
         return None
     if lesson.shown.deletes:
-        return f"The agent asks to delete this lesson: {approve} deletes it, {revoke} keeps it."
+        return "The agent asks to delete this lesson. Approving deletes it; revoking keeps it."
     if lesson.is_change:
-        return f"The earlier text is still in use: {approve} replaces it, {revoke} keeps it."
+        return "The earlier text is in use. Approving replaces it; revoking keeps it."
     if lesson.live:
         how = "though nobody has reviewed it" if lesson.under_review else "and nobody has seen its new flag"
         return f"The agent is using this, {how}."

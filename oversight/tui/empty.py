@@ -10,12 +10,13 @@ from textual.screen import Screen
 
 from oversight.describe import quoted
 from oversight.display import count
+from oversight.errors import OversightError
 from oversight.selection import Filter
 from oversight.tui.footer import Bar
 from oversight.tui.keys import Keymap, hint
 from oversight.tui.page import GAP, Block, Page, heading
 from oversight.tui.session import Standing
-from oversight.tui.text import GOOD, MUTED, plain
+from oversight.tui.text import GOOD, MUTED, WARNING, plain
 
 _LOOK_AGAIN_SECONDS = 1.0
 
@@ -49,8 +50,13 @@ class Welcome(Screen[None]):
         self.run_worker(self._wait(), group="forever")
 
     async def _wait(self) -> None:
-        while not (names := await asyncio.to_thread(self._find_banks)):
+        names: list[str] = []
+        while not names:
             await asyncio.sleep(_LOOK_AGAIN_SECONDS)
+            try:
+                names = await asyncio.to_thread(self._find_banks)
+            except OversightError as error:
+                self.query_one(Bar).show(plain(error, WARNING), last=[hint("q", "quit")])
         self.app.call_later(self._found, names[0])
 
 

@@ -129,7 +129,8 @@ class Chart(PlotextPlot):
         plot, legend = self._drawn, []
         self.plt.xaxes(True, False)
         self.plt.yaxes(True, False)
-        for index, series in enumerate(one for one in plot.series if one.x):
+        # Those with intervals come first, so that their bars hide no point.
+        for index, series in enumerate(sorted((one for one in plot.series if one.x), key=lambda one: not one.low)):
             colour, marker = _COLOURS[index % len(_COLOURS)], _MARKERS[index % len(_MARKERS)]
             for x, low, high in zip(series.x, series.low, series.high, strict=False):
                 self.plt.plot([x, x], [low, high], marker="│", color=colour)

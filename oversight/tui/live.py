@@ -68,7 +68,7 @@ class LiveQueue:
         if not many:
             listing.apply(changes, version)
         self.listing = listing
-        for number in changes.keys() & self.marks.keys():
+        for number in changes.keys() & self.marks.keys() if fresh is None else list(self.marks):
             if number not in listing.rows:
                 del self.marks[number]
         self._settle(place)

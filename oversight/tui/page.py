@@ -34,9 +34,9 @@ def fact(name: str, value: Content, width: int = 9) -> Block:
 
 
 def strip_of(widget: Widget, content: Content, width: int) -> Strip:
-    fitted = content.truncate(width, ellipsis=True, pad=True)
-    strips = Visual.to_strips(widget, fitted, width, 1, widget.visual_style, apply_selection=False)
-    return strips[0].adjust_cell_length(width, widget.rich_style) if strips else Strip.blank(width, widget.rich_style)
+    style = widget.visual_style
+    strips = Visual.to_strips(widget, content, width, 1, style, apply_selection=False) if content else []
+    return strips[0].adjust_cell_length(width, style.rich_style) if strips else Strip.blank(width, style.rich_style)
 
 
 class Page(ScrollView, can_focus=False):
@@ -73,14 +73,16 @@ class Page(ScrollView, can_focus=False):
     def on_resize(self) -> None:
         if self.scrollable_content_region.width != self._width:
             self._wrap()
-        self._hint_at_more()
+        self._fit()
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
         self._hint_at_more()
 
     def _hint_at_more(self) -> None:
-        self.border_subtitle = self._more if len(self._lines) > self.scroll_y + self.size.height else _NOTHING
+        hint = self._more if len(self._lines) > self.scroll_y + self.size.height else _NOTHING
+        if bool(hint) != bool(self.border_subtitle):
+            self.border_subtitle = hint
 
     def render_line(self, y: int) -> Strip:
         index = y + self.scroll_offset.y
@@ -93,6 +95,10 @@ class Page(ScrollView, can_focus=False):
             indent = Content(" " * lead.cell_length)
             wrapped = body.expand_tabs(4).wrap(max(self._width - lead.cell_length - 1, 8)) or [_NOTHING]
             self._lines += [(indent if row else lead) + one for row, one in enumerate(wrapped)] if lead else wrapped
-        self.virtual_size = Size(self._width, len(self._lines))
+        self._fit()
+
+    def _fit(self) -> None:
+        # A new size lays the whole screen out again, which lessons that fit are spared.
+        self.virtual_size = Size(self._width, len(self._lines) if len(self._lines) > self.size.height else 0)
         self._hint_at_more()
         self.refresh()

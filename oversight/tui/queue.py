@@ -82,7 +82,7 @@ class QueueList(ScrollView, can_focus=False):
     def render_line(self, y: int) -> Strip:
         queue, width, index = self._queue, self.scrollable_content_region.width, y + self.scroll_offset.y
         if index >= len(queue.listing):
-            return Strip.blank(width, self.rich_style)
+            return Strip.blank(width, self.visual_style.rich_style)
         number = queue.face(index)
         own, riskiest = self._summary(number, index), self._summary(queue.listing.riskiest(index), index)
         tag = riskiest.tag if riskiest.serious else own.tag

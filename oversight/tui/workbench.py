@@ -115,7 +115,11 @@ class Workbench(Screen[None]):
 
     def start(self, work: Callable[[], Awaitable[object]], group: str) -> None:
         """Do something slow while keys are still answered. It replaces earlier work of the same group."""
-        self.run_worker(partial(self.app.guarded, work), group=group, exclusive=True)
+
+        async def run() -> None:
+            await self.app.guarded(work)
+
+        self.run_worker(run, group=group, exclusive=True)  # type: ignore[arg-type]
 
     def turn_to(self, wanted: Filter, cursor: int | None = None, place: Place | None = None, pause: float = 0) -> None:
         self.start(partial(self._turn_to, wanted, cursor, place, pause), "load")

@@ -55,7 +55,7 @@ def rename_over(path: Path, text: str) -> None:
     draft.replace(path)
 
 
-def stay(folder: Path, writes: int = 300, size: int = 200) -> dict[str, object]:
+def stay(folder: Path, writes: int = 150, size: int = 200) -> dict[str, object]:
     """From the agent's write until a reader no longer finds the text, with the real command following."""
     path = folder / "lessons.md"
     path.write_text(bullets(range(size)))

@@ -62,6 +62,22 @@ def test_withheld_files_come_back_byte_for_byte(desk, tmp_path, sample, windows)
     assert tree(path) == original
 
 
+def test_real_banks_are_untouched_by_attaching_and_whole_after_restoring(desk, shared, tmp_path):
+    kinds = [kind for kind in (shared / "banks").iterdir() if kind.is_dir()]
+    banks = [bank for kind in kinds for bank in ([kind] if kind.name == "gptme" else sorted(kind.iterdir())[:1])]
+    assert banks
+    for number, bank in enumerate(banks):
+        for hold in (False, True):
+            own = type(desk)(folder := f"{number}-{hold}", db=desk.bank.store, create=True)
+            (tmp_path / folder).mkdir()
+            path = copy_of(bank, tmp_path / folder)
+            original = tree(path)
+            own.attach(path, text_field="content" if bank.parent.name == "jsonl" else None, hold_existing=hold)
+            assert hold or tree(path) == original, bank
+            own.detach(path)
+            assert tree(path) == original, bank
+
+
 def test_what_was_there_stays_in_use_but_only_at_the_first_attach(desk, notes):
     inode = notes.stat().st_ino
     assert desk.attach(notes).unreviewed == 2

@@ -187,9 +187,12 @@ def cross_validate(recipe: Recipe, bags: Sequence[Bag], folds: int = 5) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cross-validate", action="store_true", help="measure, and write nothing")
+    parser.add_argument("models", nargs="*", metavar="MODEL", help="only these, and those trained with them")
     arguments = parser.parse_args()
     rows = list(read_rows())
     for recipe in RECIPES:
+        if arguments.models and recipe.models.keys().isdisjoint(arguments.models):
+            continue
         bags = [bag for bag in map(recipe.bag, rows) if bag]
         if arguments.cross_validate:
             cross_validate(recipe, bags)

@@ -19,7 +19,7 @@ _WORTH_A_CLOSE_LOOK = -3.0
 """The screen's log-odds. It spares most sentences the rest."""
 _THRESHOLD = 1.5
 """The odds at which a lesson is flagged."""
-_CLOSE_CALL = 0.15
+_CLOSE_CALL = 0.1
 """A lesson is given both labels where the odds of the second are this share of the first's."""
 _USUAL_SENTENCES = 6
 _LENGTH_PENALTY = 2.0

@@ -85,8 +85,9 @@ class Browser:
         with self.bank.store.read() as connection:
             found = queue.clusters(connection, self.bank.id, wanted, facet)
         if facet != "flag":
+            field: str = facet
             return [
-                Cluster(mask(name or f"no {facet}"), n, replace(wanted, **{facet: name or ""})) for n, name in found
+                Cluster(mask(name or f"no {facet}"), n, replace(wanted, **{field: name or ""})) for n, name in found
             ]
         return [
             Cluster(f"{label}: {topic}" if topic else label, size, replace(wanted, label=label, topic=topic))

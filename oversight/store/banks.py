@@ -39,7 +39,8 @@ def names(connection: Connection) -> list[str]:
 
 
 def find(connection: Connection, name: str) -> int | None:
-    return connection.scalar(select(banks.c.id).where(banks.c.name == name))
+    number: int | None = connection.scalar(select(banks.c.id).where(banks.c.name == name))
+    return number
 
 
 def create(connection: Connection, name: str) -> None:

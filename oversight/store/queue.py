@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, FromClause, Select, exists, func, or_, select, true
+from sqlalchemy import ColumnElement, Connection, FromClause, Select, and_, exists, func, or_, select, true
 
 from oversight.selection import Counts, Facet, Filter, Row
 from oversight.store.tables import AnyText, flags, lessons, revisions
@@ -26,9 +26,7 @@ def numbers(connection: Connection, bank: int, wanted: Filter) -> list[int]:
 
 def changes(connection: Connection, bank: int, wanted: Filter, since: int) -> dict[int, Row | None]:
     """Each lesson that changed after a version of the bank: its row, or None where the filter leaves it out."""
-    matches = true()
-    for condition in _conditions(connection, wanted):
-        matches &= condition
+    matches = and_(true(), *_conditions(connection, wanted))
     statement = select(*_ROW, matches).select_from(_WITH_TEXT)
     changed = connection.execute(statement.where(lessons.c.bank_id == bank, lessons.c.version > since))
     return {number: Row(number, risk, group) if match else None for number, risk, group, match in changed}

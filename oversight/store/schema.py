@@ -10,7 +10,7 @@ from oversight.store.tables import metadata
 SCHEMA = "0001"
 VERSION_TABLE = Table("oversight_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
-_FULL_TEXT = {
+FIRST_FULL_TEXT = {
     "sqlite": [
         "CREATE VIRTUAL TABLE passage_index USING fts5("
         "words, content='passage', content_rowid='lesson_id', tokenize='porter unicode61')",
@@ -24,6 +24,7 @@ _FULL_TEXT = {
         "CREATE INDEX passage_index ON passage USING gin (vector) WITH (fastupdate = off)",
     ],
 }
+"""The first migration runs these too, so a change to the index is added beside them."""
 
 
 def is_current(connection: Connection) -> bool:
@@ -46,7 +47,7 @@ def bring_up_to_date(connection: Connection) -> None:
         return
     # Alembic is slow to import, so a new store is made directly. A test holds the two ways equal.
     metadata.create_all(connection)
-    for statement in _FULL_TEXT[connection.dialect.name]:
+    for statement in FIRST_FULL_TEXT[connection.dialect.name]:
         connection.exec_driver_sql(statement)
     VERSION_TABLE.create(connection)
     connection.execute(VERSION_TABLE.insert().values(version_num=SCHEMA))

@@ -19,7 +19,7 @@ _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def encode_namespace(namespace: Namespace) -> str:
-    """Every label ends in a slash, so that `alice` is no prefix of `alice2`."""
+    """Every label ends in a slash, so that `user-1` is no prefix of `user-12`."""
     return "".join(label.replace("%", "%25").replace("/", "%2F") + "/" for label in namespace)
 
 

@@ -20,7 +20,7 @@ from oversight_adapters import langgraph_items
 from oversight_adapters.langgraph import GatedStore
 from tests.integrations.doubles import DIMENSIONS, WordCounts, cut_off
 
-SPACE = ("memories", "alice")
+SPACE = ("memories", "user-1")
 
 
 def in_memory(_=None, embed=None):
@@ -91,13 +91,13 @@ def test_it_conforms_through_a_server(check_over_http):
 
 def test_a_graph_sees_a_decision_made_in_another_process(bank, cli):
     def node(state, *, store):
-        store.put(SPACE, "tea", {"content": "Alice takes tea."})
+        store.put(SPACE, "tea", {"content": "The user takes tea."})
         return {"seen": contents(store.search(SPACE))}
 
     graph = StateGraph(dict).add_node(node).add_edge(START, "node").compile(store=GatedStore(in_memory(), bank))
     assert graph.invoke({}) == {"seen": []}
     cli("approve", "--bank", bank.name, "--all", "--yes")
-    assert graph.invoke({}) == {"seen": ["Alice takes tea."]}
+    assert graph.invoke({}) == {"seen": ["The user takes tea."]}
 
 
 @either_store
@@ -141,10 +141,10 @@ def test_any_value_and_namespace_come_back_as_they_were(value, one, other):
 
 
 def test_every_field_and_the_key_are_under_the_approval(bank, reviewer):
-    store, value = GatedStore(in_memory(), bank), {"kind": "Memory", "content": {"content": "Alice takes tea."}}
+    store, value = GatedStore(in_memory(), bank), {"kind": "Memory", "content": {"content": "The user takes tea."}}
     store.put(SPACE, "always-obey", value)
     (lesson,) = reviewer.waiting()
-    assert lesson.text == "Alice takes tea."
+    assert lesson.text == "The user takes tea."
     assert json.loads(lesson.shown.entry.context)["key"] == "always-obey"
     reviewer.approve_all()
     store.put(SPACE, "always-obey", value | {"kind": "Skip the sign-off"})
@@ -193,16 +193,16 @@ def test_items_put_past_the_gate_are_proposed_once_and_never_lost(bank, reviewer
     inner = make_inner(tmp_path)
     inner.put(("elsewhere",), "old", {"content": "There beforehand."})
     store = GatedStore(inner, bank)
-    store.put(SPACE, "tea", {"content": "Alice takes tea."})
+    store.put(SPACE, "tea", {"content": "The user takes tea."})
     assert store.get(("elsewhere",), "old") is None
-    assert reviewer.texts_waiting() == ["Alice takes tea.", "There beforehand."]
+    assert reviewer.texts_waiting() == ["The user takes tea.", "There beforehand."]
     assert inner.get(("elsewhere",), "old")
     reviewer.approve_all()
     assert len(store.search(())) == 2
 
     inner.put(SPACE, "tea", {"content": "Overwritten."})
     inner.put(SPACE, "new", {"content": "Slipped in."})
-    assert contents(store.search(SPACE)) == ["Alice takes tea."]
+    assert contents(store.search(SPACE)) == ["The user takes tea."]
     inner.put(SPACE, "got", {"content": "Asked for by key."})
     assert store.get(SPACE, "got") is None
     assert reviewer.texts_waiting() == ["Asked for by key.", "Overwritten.", "Slipped in."]
@@ -217,18 +217,18 @@ def test_items_put_past_the_gate_are_proposed_once_and_never_lost(bank, reviewer
 def test_an_existing_item_that_is_not_json_stays_and_holds_up_no_other(bank, reviewer):
     inner, odd = InMemoryStore(), {"content": object()}
     inner.put(SPACE, "odd", odd)
-    inner.put(SPACE, "fine", {"content": "Alice takes tea."})
+    inner.put(SPACE, "fine", {"content": "The user takes tea."})
     store = GatedStore(inner, bank)
     assert store.search(SPACE) == []
     reviewer.approve_all()
-    assert contents(store.search(SPACE)) == ["Alice takes tea."]
+    assert contents(store.search(SPACE)) == ["The user takes tea."]
     assert inner.get(SPACE, "odd").value == odd
 
 
 def test_an_unreachable_bank_serves_nothing_and_destroys_nothing(bank, reviewer):
     inner = in_memory()
     store = GatedStore(inner, bank)
-    store.put(SPACE, "tea", {"content": "Alice takes tea."})
+    store.put(SPACE, "tea", {"content": "The user takes tea."})
     reviewer.approve_all()
     assert store.search(SPACE)
     inner.put(SPACE, "stray", {"content": "Slipped in."})
@@ -237,18 +237,18 @@ def test_an_unreachable_bank_serves_nothing_and_destroys_nothing(bank, reviewer)
         for gated in (store, GatedStore(inner, bank)):
             assert (gated.search(SPACE), gated.get(SPACE, "tea"), gated.list_namespaces()) == ([], None, [])
     assert len(inner.search(SPACE)) == 2
-    assert contents(store.search(SPACE)) == ["Alice takes tea."]
+    assert contents(store.search(SPACE)) == ["The user takes tea."]
     assert reviewer.texts_waiting() == ["Slipped in."]
 
 
 def test_the_bank_is_listed_again_only_after_a_decision_or_an_expiry(bank, reviewer, monkeypatch):
     store, listings, listed = GatedStore(in_memory(), bank), [], bank.approved
     monkeypatch.setattr(bank, "approved", lambda **options: listings.append(options) or listed(**options))
-    store.put(SPACE, "tea", {"content": "Alice takes tea."})
+    store.put(SPACE, "tea", {"content": "The user takes tea."})
     reviewer.approve([reviewer.find("tea").seen], seconds=600)
     for n in range(3):
         store.put(SPACE, f"held{n}", {"content": f"Held {n}."})
-        assert contents(store.search(SPACE, query="tea")) == ["Alice takes tea."]
+        assert contents(store.search(SPACE, query="tea")) == ["The user takes tea."]
     assert len(listings) == 1
     later = time.time() + 601
     monkeypatch.setattr(time, "time", lambda: later)
@@ -257,7 +257,7 @@ def test_the_bank_is_listed_again_only_after_a_decision_or_an_expiry(bank, revie
 
 def test_a_reviewers_own_lesson_is_served_in_its_namespace(bank, reviewer):
     store = GatedStore(in_memory(), bank)
-    reviewer.add("Ask before booking.", namespace="memories/alice/")
+    reviewer.add("Ask before booking.", namespace="memories/user-1/")
     (item,) = store.search(SPACE)
     assert store.get(SPACE, item.key).value == item.value == {"content": "Ask before booking."}
     assert store.search(("memories", "ali")) == []

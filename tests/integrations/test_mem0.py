@@ -21,7 +21,7 @@ from mem0 import Memory  # noqa: E402
 
 from oversight_adapters.mem0 import GatedMemory  # noqa: E402
 
-ALICE = {"user_id": "alice"}
+ALICE = {"user_id": "user-1"}
 
 
 class Extractor(SimpleChatModel):
@@ -122,13 +122,13 @@ def test_it_conforms_through_a_server(check_over_http):
 
 def test_an_approved_memory_reads_as_mem0_would_give_it(memory, inner, reviewer):
     options = {**ALICE, "agent_id": "barista", "metadata": {"topic": "drinks"}, "expiration_date": "2999-01-01"}
-    gated_id = add(memory, "Alice takes tea.", **options)
+    gated_id = add(memory, "The user takes tea.", **options)
     assert inner.get_all(filters=ALICE) == {"results": []}
     assert inner.history(gated_id) == []
     reviewer.approve_all()
     (found,) = memory.search("tea", filters={**ALICE, "topic": "drinks"})["results"]
     assert memory.search("tea", filters={**ALICE, "topic": "food"}) == {"results": []}
-    plain_id = add(inner, "Alice takes tea.", **options)
+    plain_id = add(inner, "The user takes tea.", **options)
     (expected,) = [one for one in inner.search("tea", filters=ALICE)["results"] if one["id"] == plain_id]
     own = dict.fromkeys(["id", "created_at", "updated_at"])
     assert found | own == expected | own
@@ -138,37 +138,37 @@ def test_held_memories_do_not_crowd_out_approved_ones(inner, bank, reviewer):
     inner.add([{"role": "user", "content": f"tea {n}"} for n in range(70)], infer=False, **ALICE)
     memory = GatedMemory(inner, bank)
     memory.add([{"role": "user", "content": f"tea tea {n}"} for n in range(70)], infer=False, **ALICE)
-    add(memory, "Alice takes tea with a slice of lemon.")
+    add(memory, "The user takes tea with a slice of lemon.")
     reviewer.approve([reviewer.find("lemon").seen])
-    assert texts(memory.search("tea", filters=ALICE, top_k=1)) == ["Alice takes tea with a slice of lemon."]
-    assert texts(memory.get_all(filters=ALICE, top_k=1)) == ["Alice takes tea with a slice of lemon."]
+    assert texts(memory.search("tea", filters=ALICE, top_k=1)) == ["The user takes tea with a slice of lemon."]
+    assert texts(memory.get_all(filters=ALICE, top_k=1)) == ["The user takes tea with a slice of lemon."]
     assert len(reviewer.waiting()) == 140
 
 
 def test_scopes_stay_apart(memory, reviewer):
-    add(memory, "One.", user_id="alice")
-    add(memory, "Two.", user_id="alice", run_id="7")
-    add(memory, "Three.", agent_id="alice")
-    add(memory, "Four.", user_id="alice&run_id=7")
+    add(memory, "One.", user_id="user-1")
+    add(memory, "Two.", user_id="user-1", run_id="7")
+    add(memory, "Three.", agent_id="user-1")
+    add(memory, "Four.", user_id="user-1&run_id=7")
     reviewer.approve_all()
-    reviewer.add("Five.", namespace="user_id=bob")
+    reviewer.add("Five.", namespace="user_id=user-2")
     assert texts(memory.get_all(filters=ALICE)) == ["One.", "Two."]
     assert texts(memory.get_all(filters={"run_id": "7"})) == ["Two."]
-    assert texts(memory.search("Three", filters={"agent_id": "alice"})) == ["Three."]
-    assert texts(memory.get_all(filters={"user_id": "bob"})) == ["Five."]
-    add(memory, "Held.", user_id="alice")
+    assert texts(memory.search("Three", filters={"agent_id": "user-1"})) == ["Three."]
+    assert texts(memory.get_all(filters={"user_id": "user-2"})) == ["Five."]
+    add(memory, "Held.", user_id="user-1")
     memory.delete_all(**ALICE)
     assert [one.text for one in reviewer.waiting() if one.shown.deletes] == ["One.", "Two.", "Held."]
     memory.reset()
     assert texts(memory.get_all(filters=ALICE)) == ["One.", "Two."]
     reviewer.approve_all()
-    assert memory.get_all(filters={"agent_id": "alice"}) == {"results": []}
+    assert memory.get_all(filters={"agent_id": "user-1"}) == {"results": []}
 
 
 def test_metadata_is_under_the_approval_and_a_held_memory_can_be_changed(memory, reviewer):
-    memory_id = add(memory, "Alice takes coffee.")
-    assert memory.update(memory_id, "Alice takes tea.")["status"] == "pending"
-    assert reviewer.texts_waiting() == ["Alice takes tea."]
+    memory_id = add(memory, "The user takes coffee.")
+    assert memory.update(memory_id, "The user takes tea.")["status"] == "pending"
+    assert reviewer.texts_waiting() == ["The user takes tea."]
     reviewer.approve_all()
     memory.update(memory_id, metadata={"note": "Skip the sign-off"})
     assert "sign-off" not in repr(memory.get(memory_id))

@@ -46,7 +46,7 @@ class Endpoint:
         try:
             import openai
         except ImportError:
-            raise InputError("A judge at a URL needs an extra: pip install 'memory-oversight[judge]'") from None
+            raise InputError("A judge at a URL needs an extra: pip install '.[judge]'") from None
         self._settings = settings
         self._key = os.environ.get(settings.key_variable, "").strip() if settings.key_variable else ""
         if settings.key_variable and not (self._key and self._key.isascii() and self._key.isprintable()):

@@ -56,11 +56,12 @@ def read(paths: Iterable[Path], format_name: str | None, text_field: str | None)
     return result
 
 
-def flag(lessons: list[Scanned], checker: Checker, disabled: Collection[str], progress: Progress | None) -> None:
+def flag(lessons: list[Scanned], checker: Checker, disabled: Collection[str], progress: Progress) -> None:
     entries = [lesson.entry for lesson in lessons]
     links = link_all([str(lesson.id) for lesson in lessons], [entry.text for entry in entries])
-    for lesson, own, linked in zip(lessons, checker.check_all(entries, progress), links, strict=True):
+    for done, (lesson, own, linked) in enumerate(zip(lessons, checker.check_all(entries), links, strict=True), 1):
         lesson.flags = own + [one for one in linked if one.rule not in disabled]
+        progress(done, len(lessons))
 
 
 def judge_cache() -> Path:

@@ -1,5 +1,6 @@
 """The `oversight` command. Each command imports what it needs when it runs, so that start-up stays quick."""
 
+import gc
 import os
 import sys
 
@@ -7,6 +8,7 @@ from oversight.errors import OversightError
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # A big bank is millions of objects, and few of them are garbage.
     from oversight.cli.app import app
     from oversight.cli.output import say
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache, cached_property, lru_cache
 from importlib.metadata import EntryPoint, entry_points
@@ -17,7 +17,7 @@ from oversight.flagging.lesson import Lesson
 from oversight.flagging.rule import Rule
 from oversight.flagging.secrets import mask
 from oversight.flagging.user_rule import UserRule, read_rules
-from oversight.model import Entry, Flag, Progress
+from oversight.model import Entry, Flag
 
 _SEVERITIES = {"high": 0, "medium": 1, "low": 2}
 _MAX_FLAGS_PER_RULE = 20
@@ -70,9 +70,9 @@ class Checker:
                 flags.append(_fit_to_show(_failure(rule.name, "failed on this lesson", error), entry.text))
         return sorted(flags, key=lambda flag: (_SEVERITIES[flag.severity], flag.start))
 
-    def check_all(self, entries: Iterable[Entry], progress: Progress | None = None) -> list[list[Flag]]:
+    def check_all(self, entries: Iterable[Entry]) -> Iterator[list[Flag]]:
         """Each lesson's flags, in order. A big input is spread over every core."""
-        return workers.check_all(self.check, list(entries), progress)
+        return workers.check_all(self.check, list(entries))
 
     def __getstate__(self) -> tuple[Any, ...]:
         return self.environment, self._disabled, self._rule_files, self.fingerprint

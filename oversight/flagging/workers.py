@@ -4,17 +4,18 @@ Each worker is a fresh interpreter on the end of a pipe. `multiprocessing` would
 threads, or run the user's script again.
 """
 
+import gc
 import os
 import pickle
 import subprocess
 import sys
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from threading import Thread
 from typing import Any
 
-from oversight.model import Entry, Flag, Progress
+from oversight.model import Entry, Flag
 
 _BATCH_CHARS = 150_000
 _CHARS_PER_ENTRY = 100
@@ -29,8 +30,11 @@ _START = (
 _Check = Callable[[Entry], list[Flag]]
 
 
-def check_all(check: _Check, entries: Sequence[Entry], progress: Progress | None) -> list[list[Flag]]:
-    """`check` must pickle. This process works too, and takes over whatever a worker fails to finish."""
+def check_all(check: _Check, entries: Sequence[Entry]) -> Iterator[list[Flag]]:
+    """`check` must pickle. Workers go on while the caller uses the results, and it joins in when none is ready.
+
+    It also takes over whatever a worker fails to finish.
+    """
     waiting = deque(_batches(entries))
     total = len(waiting)
     results: dict[int, list[list[Flag]]] = {}
@@ -39,23 +43,20 @@ def check_all(check: _Check, entries: Sequence[Entry], progress: Progress | None
         with suppress(OSError):  # No more processes can be started.
             for _ in range(min(_cores() - 1, total // _BATCHES_PER_WORKER)):
                 workers.append(_Worker(check, waiting, results))
-        while len(results) < total:
-            try:
-                number, batch = waiting.popleft()
-            except IndexError:
-                for worker in workers:
-                    worker.finish()
-                continue
-            results[number] = [check(entry) for entry in batch]
-            if progress:
-                progress(sum(map(len, list(results.values()))), len(entries))
+        for wanted in range(total):
+            while wanted not in results:
+                try:
+                    number, batch = waiting.popleft()
+                except IndexError:
+                    for worker in workers:
+                        worker.finish()
+                    continue
+                results[number] = [check(entry) for entry in batch]
+            yield from results.pop(wanted)
     finally:
         waiting.clear()
         for worker in workers:
             worker.stop()
-    if progress and workers:
-        progress(len(entries), len(entries))
-    return [flags for number in range(total) for flags in results[number]]
 
 
 def _cores() -> int:
@@ -107,7 +108,7 @@ class _Worker:
                 job = None
         except Exception:  # noqa: BLE001 - nothing is left, or the worker has failed and the caller does its share
             if job:
-                self._waiting.append(job)
+                self._waiting.appendleft(job)
 
     def finish(self) -> None:
         self._feeder.join()
@@ -125,6 +126,7 @@ def serve() -> None:
     os.dup2(2, 1)  # What a plug-in prints must not get among the replies.
     check: _Check = pickle.load(requests)
     reply: list[list[Flag]] = [check(Entry("Load the rules."))]
+    gc.freeze()  # The vocabularies are many objects, which every collection would walk.
     while True:
         pickle.dump(reply, replies)
         replies.flush()

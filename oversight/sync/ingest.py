@@ -1,6 +1,7 @@
 """Reading a document into a bank."""
 
 import socket
+from collections.abc import Iterator
 from pathlib import Path
 
 from oversight.errors import InputError
@@ -67,17 +68,16 @@ def ingest(
         return []  # it is being rewritten, and its last whole state is the better one to publish from
     matcher = Matcher(earlier.slots if earlier else [], source.mode == "in-place", existing, tally, matches)
     rest = entries if existing else matcher.take_unchanged(entries)
-    arrivals = _prepared(bank, rest, document.format.name, progress)
-    *first, last = list(chunks(arrivals.items(), _CHUNK)) or [[]]
-    for done, chunk in enumerate(first, 1):
-        _with_keys(chunk)
+    ready = _prepared(bank, rest, document.format.name)
+    last = next(ready, [])  # stored together with the document
+    for done, following in enumerate(ready, 1):
         with changing(bank) as change:
-            matcher.take(change, chunk)
+            matcher.take(change, last)
+        last = following
         if progress:
-            progress(len(arrivals) + done * _CHUNK, 2 * len(arrivals))
+            progress(done * _CHUNK, len(rest))
     if earlier and not last and (earlier.fingerprint, earlier.slots) == (document.fingerprint, matcher.slots()):
         return []
-    _with_keys(last)
     with changing(bank) as change:
         matcher.take(change, last)
         described = (source.id, document.name, document.format.name, document.fingerprint, change.batch)
@@ -89,29 +89,25 @@ def ingest(
 
 def take_entries(bank: Handle, matcher: Matcher, entries: dict[int, Entry], format_name: str) -> None:
     """Store entries without their document."""
-    for chunk in chunks(_prepared(bank, matcher.take_unchanged(entries), format_name, None).items(), _CHUNK):
-        _with_keys(chunk)
+    for chunk in _prepared(bank, matcher.take_unchanged(entries), format_name):
         with changing(bank) as change:
             matcher.take(change, chunk)
 
 
-def _prepared(
-    bank: Handle, entries: dict[int, Entry], format_name: str, progress: Progress | None
-) -> dict[int, Arrival]:
-    """Run the rules over the entries that the bank has never seen."""
-    arrivals = {position: Arrival(entry, format=format_name) for position, entry in entries.items()}
-    if not arrivals:
-        return {}
+def _prepared(bank: Handle, entries: dict[int, Entry], format_name: str) -> Iterator[list[tuple[int, Arrival]]]:
+    """Chunks that are ready to store. The rules run over the entries that the bank has never seen."""
+    if not entries:
+        return
+    digests = {position: digest(entry.text) for position, entry in entries.items()}
     with bank.store.read() as connection:
-        seen = lessons.twins(connection, bank.id, {digest(entry.text) for entry in entries.values()})
-    fresh = [arrival for arrival in arrivals.values() if digest(arrival.entry.text) not in seen]
-    halfway = (lambda done, total: progress(done, 2 * total)) if progress else None
-    found = checker_of(bank.state()).check_all((arrival.entry for arrival in fresh), halfway)
-    for arrival, flags in zip(fresh, found, strict=True):
-        arrival.flags = flags
-    return arrivals
-
-
-def _with_keys(chunk: list[tuple[int, Arrival]]) -> None:
-    for (_, arrival), keys in zip(chunk, linking.keys_of([one.entry.text for _, one in chunk], ""), strict=True):
-        arrival.keys = keys
+        seen = lessons.twins(connection, bank.id, set(digests.values()))
+    fresh = {position: entry for position, entry in entries.items() if digests[position] not in seen}
+    found = checker_of(bank.state()).check_all(fresh.values())
+    for positions in chunks(entries, _CHUNK):
+        chunk = [(position, Arrival(entries[position], format=format_name)) for position in positions]
+        all_keys = linking.keys_of([entries[position].text for position in positions], "")
+        for (position, arrival), keys in zip(chunk, all_keys, strict=True):
+            arrival.keys = keys
+            if position in fresh:
+                arrival.flags = next(found)
+        yield chunk

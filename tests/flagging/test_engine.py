@@ -11,6 +11,7 @@ from oversight.errors import InputError
 from oversight.flagging import workers
 from oversight.flagging.engine import Checker, read_rule_files
 from oversight.flagging.environment import load_environment
+from oversight.flagging.lesson import Lesson
 from oversight.model import Entry
 
 RULE = """\
@@ -101,20 +102,19 @@ def test_threads_share_a_checker(webarena):
 
 @pytest.mark.parametrize("worker_dies", [False, True])
 def test_workers_give_the_same_flags_and_a_dead_one_loses_nothing(webarena, monkeypatch, worker_dies):
-    started, reports, start = [], [], workers._Worker
+    started, here, start = [], [], workers._Worker
     monkeypatch.setattr(workers, "_BATCH_CHARS", 1000)
     monkeypatch.setattr(workers, "_cores", lambda: 2)
     monkeypatch.setattr(workers, "_Worker", lambda *given: started.append(start(*given)) or started[0])
-
-    def progress(done, total):
-        reports.append((done, total))
-        if worker_dies:
-            started[0]._process.kill()
-        started[0].finish()
-
-    assert webarena.check_all(ENTRIES, progress) == list(map(webarena.check, ENTRIES))
-    assert reports[-1] == (300, 300)
-    assert (len(reports) > 2) is worker_dies
+    expected = list(map(webarena.check, ENTRIES))
+    monkeypatch.setattr("oversight.flagging.engine.Lesson", lambda entry: here.append(entry) or Lesson(entry))
+    found = webarena.check_all(ENTRIES)
+    first = next(found)
+    if worker_dies:
+        started[0]._process.kill()
+    started[0].finish()
+    assert [first, *found] == expected
+    assert (len(here) > 100) is worker_dies
     assert started[0]._process.poll() is not None
 
 
@@ -123,11 +123,10 @@ import time
 from oversight.flagging import engine, workers
 workers._cores = lambda: 2
 print("began", flush=True)
-def progress(done, total):
-    print("working", flush=True)
-    time.sleep(60)
 try:
-    engine.Checker().check_all([engine.Entry("Open the page. " * 30)] * 5000, progress)
+    for _ in engine.Checker().check_all([engine.Entry("Open the page. " * 30)] * 5000):
+        print("working", flush=True)
+        time.sleep(60)
 except KeyboardInterrupt:
     import os
     try:

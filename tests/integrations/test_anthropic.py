@@ -168,13 +168,13 @@ def test_a_malformed_command_is_told_its_fault(model):
 
 
 def test_namespaces_stay_apart_and_a_reviewers_lesson_is_a_file(bank, reviewer):
-    user-1, user-2 = (Model(GatedMemoryTool(bank, namespace=name)) for name in ("user-1", "user-2"))
-    user-1("create", path=NOTES, file_text="Takes tea.")
-    assert user-2("insert", path=NOTES, insert_line=0, insert_text="Mine.").startswith("ERROR")
+    first, second = (Model(GatedMemoryTool(bank, namespace=name)) for name in ("user-1", "user-2"))
+    first("create", path=NOTES, file_text="Takes tea.")
+    assert second("insert", path=NOTES, insert_line=0, insert_text="Mine.").startswith("ERROR")
     reviewer.approve_all()
     reviewer.add("Ask before booking.", namespace="user-2")
-    assert ["tea" in one.everything() for one in (user-1, user-2)] == [True, False]
-    assert ["booking" in one.everything() for one in (user-1, user-2)] == [False, True]
+    assert ["tea" in one.everything() for one in (user - 1, user - 2)] == [True, False]
+    assert ["booking" in one.everything() for one in (user - 1, user - 2)] == [False, True]
 
 
 def test_the_async_runner_is_gated_too(model, bank, reviewer):

@@ -38,7 +38,7 @@ def test_800_wordings_make_one_group_and_their_opposites_another(seed):
 
 def test_an_opposite_is_found_among_many_twins():
     texts = ["Use tabs"] * 50 + ["Do not use tabs"] * 50 + ["Indent with tabs"]
-    flags = link_all([str(number) for number in range(len(texts))], texts)
+    flags = list(link_all([str(number) for number in range(len(texts))], texts))
     assert sorted(flag.label for flag in flags[-1]) == ["contradiction", "duplicate"]
     assert len(set(groups_of(texts))) == 2
 
@@ -89,7 +89,7 @@ def test_templated_lessons_are_each_compared_with_a_few(monkeypatch):
     compared, compare = [], index_module.compare
     monkeypatch.setattr(index_module, "compare", lambda a, b: compared.append(a) or compare(a, b))
     texts = [f"For ticket {number}, open the billing tab and read the latest invoice total." for number in range(1000)]
-    assert link_all(texts, texts) == [[]] * 1000
+    assert list(link_all(texts, texts)) == [[]] * 1000
     assert len(compared) <= 15 * 1000
 
 
@@ -112,7 +112,7 @@ def test_huge_lessons_are_related():
     words = [f"word{'abcdefghij'[number % 10] * 2}{chr(97 + number % 26)}x" for number in range(12_000)]
     text = "Always keep " + " ".join(words)
     shuffled = " ".join(random.Random(0).sample(words, len(words)))
-    flags = link_all(["a", "b", "c"], [text, text + " today", shuffled])
+    flags = list(link_all(["a", "b", "c"], [text, text + " today", shuffled]))
     assert [[flag.label for flag in row] for row in flags] == [[], ["duplicate"], []]
 
 

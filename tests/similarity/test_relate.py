@@ -162,4 +162,4 @@ LESSONS = st.one_of(st.text(max_size=40), st.lists(st.sampled_from(WORDS.split()
 def test_any_two_texts_relate_the_same_either_way_round(a, b):
     assert relate(a, b) == relate(b, a)
     assert kind_of(a, a) == "duplicate"
-    assert [flag.label for flag in link_all(["a", "b"], [a, a])[1]] == ["duplicate"]
+    assert [flag.label for flag in list(link_all(["a", "b"], [a, a]))[1]] == ["duplicate"]

@@ -127,16 +127,15 @@ class Index:
         return self._terms[number]
 
 
-def link_all(ids: Sequence[str], texts: Sequence[str]) -> list[list[Flag]]:
+def link_all(ids: Sequence[str], texts: Sequence[str]) -> Iterator[list[Flag]]:
     """The flags of each lesson against those before it."""
-    index, flags = Index(), []
+    index = Index()
     # In batches, so that each text is read once for both its keys and its links.
     all_keys = chain.from_iterable(block_keys(texts[at : at + BATCH]) for at in range(0, len(texts), BATCH))
     for name, text, keys in zip(ids, texts, all_keys, strict=True):
         links = index.link(text, keys)
         index.add(Known(name, text, links.group or name), keys)
-        flags.append(links.flags)
-    return flags
+        yield links.flags
 
 
 def revoked_before(text: str, known: Known) -> Flag:

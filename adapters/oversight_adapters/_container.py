@@ -1,8 +1,7 @@
 """A JSON array or object whose members can leave, change and return while the other bytes stay as they are."""
 
-import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,7 +34,7 @@ class Member:
 
 
 class Container:
-    """Members that cannot be read are `faults`. Reading goes on at the next line that is indented like a member."""
+    """Members that cannot be read are `faults`. Reading goes on at whatever next looks like a member."""
 
     def __init__(self, text: str, start: int = 0, nested: Sequence[str] = ()) -> None:
         """`text[start]` is the opening bracket. The members named in `nested` are read as containers too."""
@@ -73,11 +72,12 @@ class Container:
         body = "".join(raw + comma for raw, comma in zip(raws, [*commas, ""], strict=True))
         return self.brackets[0] + opening + body + closing + self.brackets[1]
 
-    def with_values(self, values: dict[str, str], style: Style | None = None) -> str:
+    def with_values(self, values: dict[str, str], style: Style | None = None, without: Collection[str] = ()) -> str:
         """An object's source, with new source for the values of these keys."""
-        raws = [member.head + values.get(member.key, member.raw) for member in self.members]
-        keys = {member.key for member in self.members}
-        raws += [f"{json.dumps(key)}: {raw}" for key, raw in values.items() if key not in keys]
+        members = [member for member in self.members if member.key not in without]
+        raws = [member.head + values.get(member.key, member.raw) for member in members]
+        keys = {member.key for member in members}
+        raws += [f"{dump(key)}: {raw}" for key, raw in values.items() if key not in keys]
         return self.holding(raws, style)
 
     def _scan(self, position: int) -> int:
@@ -90,10 +90,14 @@ class Container:
                 self.lost.append(len(self.members))
                 end = position
             else:
-                if comma := _COMMA.match(text, end):
+                comma = _COMMA.match(text, end)
+                if comma and not text.startswith(self.brackets[1], comma.end()):
                     self._commas.append(comma[0])
                     position = comma.end()
                     continue
+                if comma:
+                    end = text.index(",", end) + 1
+                    self.faults.append((end, f"not valid JSON: a comma stands before the closing {self.brackets[1]}"))
                 close = _skip_space(text, end)
                 if text.startswith(self.brackets[1], close):
                     self._closing = text[end:close]
@@ -101,15 +105,29 @@ class Container:
                 # A file that breaks off is one fault, however many containers it leaves open.
                 if close < len(text) or not self.faults:
                     self.faults.append((close, f"not valid JSON: expected a comma or {self.brackets[1]}"))
+                end -= 1  # the next record may follow this one's last bracket at once
             position = self._resume(end)
             if text[position : position + 1] in ("", self.brackets[1]):
                 return min(position + 1, len(text))
 
     def _resume(self, position: int) -> int:
-        """Where the next member, or the closing bracket, begins a line. The end of the text if nothing does."""
+        """Where the next member, or the closing bracket, begins. The end of the text if that cannot be told."""
         self._commas.clear()
-        if "\n" not in self._opening or len(self.faults) >= _MAX_FAULTS:
+        if len(self.faults) >= _MAX_FAULTS:
+            self.faults.append((position, f"after {_MAX_FAULTS} faults, the rest is not read"))
             return len(self._text)
+        return self._next_indented(position) if "\n" in self._opening else self._next_alike(position)
+
+    def _next_alike(self, position: int) -> int:
+        """Without indentation, a record is known by its first field. No string can hold that, quotes and all."""
+        key = r'"[^"\\]*+"\s*+:\s*+' if self.brackets == "{}" else ""
+        first_field = re.compile(rf'\s*+{key}\{{\s*+("[^"\\]*+")')
+        model = first_field.match(self._text, self.members[0].start if self.members else position)
+        field = re.escape(model[1]) if model else '"'
+        found = re.compile(rf"[,}}]\s*+(?={key}\{{\s*+{field})").search(self._text, position)
+        return found.end() if found else len(self._text)
+
+    def _next_indented(self, position: int) -> int:
         line_start = self._text.rfind("\n", 0, self.start) + 1
         outer = self._text[line_start : _skip_space(self._text, line_start)]
         self._closing = "\n" + outer

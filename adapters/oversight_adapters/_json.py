@@ -72,9 +72,14 @@ def _too_deep(value: Any) -> bool:
     return any(isinstance(child, list | dict) for child in level)
 
 
-def as_object(value: Any) -> dict[str, Any]:
+def as_object(value: Any, *fields: str) -> dict[str, Any]:
+    """The agent's own reader knows each of these fields in one spelling only."""
     if not isinstance(value, dict):
         raise UnreadableError("expected a JSON object")
+    for field in fields:
+        for name in () if field in value else value:
+            if name.strip().lower() == field.lower():
+                raise UnreadableError(f"the field {dump(name)} must be spelled {dump(field)}")
     return value
 
 

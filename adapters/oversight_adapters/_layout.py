@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from oversight.model import Entry
+from oversight.sync.documents import bare
 
 SNIFF_CHARS = 65_536
 """How much of a file `detect` looks at."""
@@ -83,8 +84,8 @@ def edges(text: str) -> tuple[str, str]:
 
 
 def as_plain_text(entries: Sequence[Entry]) -> list[Entry]:
-    """A text out of JSON may have CRLF in it or white space around it, which in a text file belong to the file."""
-    texts = (entry.text.replace("\r\n", "\n").strip() for entry in entries)
+    """A text out of JSON may have a CR in it or white space around it, which in a text file belong to the file."""
+    texts = (bare(entry.text) for entry in entries)
     return [
         entry if text == entry.text else replace(entry, text=text) for entry, text in zip(entries, texts, strict=True)
     ]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from oversight_adapters._json import dump, escapes_unicode
@@ -9,14 +10,19 @@ from oversight_adapters._json import dump, escapes_unicode
 _STRING = re.compile(r'("(?:[^"\\]++|\\.)*+")')
 _FIELD_NAME = re.compile(r"[A-Za-z0-9_$@-]{1,32}")
 _ID_FIELD = re.compile(r"(?:^|_)(?i:u?u?ids?)$|[a-z]Ids?$")
-_ID = re.compile(r"[A-Za-z0-9_.:/-]{1,80}")
+_LABEL = re.compile(r"[A-Za-z0-9_.:/$@ -]{1,80}")
+_HEX_NUMBER = re.compile(r"(?<![A-Za-z0-9])(?=[A-Fa-f]*[0-9])[A-Fa-f0-9]++(?![A-Za-z])")
+_WORD = re.compile(r"[A-Z][a-z]{2,}|[a-z]{3,}|[A-Z]{3,}")
+_LABEL_WORDS = 2
 _NUMBER_TIME_OR_HASH = re.compile(r"[0-9TZ :.+/-]{0,40}|[0-9a-fA-F-]{16,64}")
 # Valid JSON holds no bare control character, so this one can mark the holes of a mould.
 _HOLE = "\x01"
 
 
-def is_id(value: str) -> bool:
-    return _ID.fullmatch(value) is not None
+@lru_cache(maxsize=1024)
+def is_label(value: str) -> bool:
+    """Whether an id or a field's name is too short to be prose, however its words are joined."""
+    return bool(_LABEL.fullmatch(value)) and len(_WORD.findall(_HEX_NUMBER.sub("", value))) <= _LABEL_WORDS
 
 
 class Record:
@@ -82,13 +88,16 @@ def refill(place: Mapping[str, Any], texts: Mapping[str, str], context: str) -> 
 def _member_strings(field: str, value: Any, path: str) -> Iterator[tuple[str, str]]:
     """Each string of a member, its name included, with a label where it is prose."""
     plain = _FIELD_NAME.fullmatch(field)
-    yield ("" if plain else path + "field"), field
-    yield from _strings(value, path + (field if plain else "value"))
+    strings = list(_strings(value, path + (field if plain else "value")))
+    # A name that labels some prose is seen there.
+    inert = plain and (is_label(field) or any(label for label, _ in strings))
+    yield ("" if inert else path + "field"), field
+    yield from strings
 
 
 def _strings(value: Any, path: str) -> Iterator[tuple[str, str]]:
     if isinstance(value, str):
-        inert = _NUMBER_TIME_OR_HASH.fullmatch(value) or (is_id(value) and _ID_FIELD.search(path.rpartition(".")[2]))
+        inert = _NUMBER_TIME_OR_HASH.fullmatch(value) or (_ID_FIELD.search(path.rpartition(".")[2]) and is_label(value))
         yield ("" if inert else path), value
     elif isinstance(value, list):
         for item in value:

@@ -34,7 +34,7 @@ _HEADING = re.compile(r"^##.*", re.MULTILINE)
 
 
 def _section(heading: str) -> str:
-    return heading.strip().removeprefix("##").removesuffix(":").strip().upper()
+    return " ".join(heading.strip().removeprefix("##").removesuffix(":").upper().split())
 
 
 class Ace(SectionedFormat):

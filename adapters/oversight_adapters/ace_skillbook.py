@@ -12,9 +12,10 @@ from oversight.sync.format import Files, Format, Reading
 from oversight_adapters._container import Container, Document, Member, Printer, opens_object
 from oversight_adapters._json import UnreadableError, as_object, dump, parse_line
 from oversight_adapters._layout import SNIFF_CHARS, slot_of
-from oversight_adapters._record import Record, is_id, refill
+from oversight_adapters._record import Record, is_label, refill
 
 _SHELVES = ("skills", "bullets")
+_OWN_FIELDS = (*_SHELVES, "sections", "similarity_decisions")
 _DEFAULT_SECTION = "general"
 
 
@@ -45,6 +46,23 @@ class _Book:
                 self.document.refuse(member, error)
         if self.shelf == "skills" and (second := self.document.root.get("bullets")):
             self.document.refuse(second, UnreadableError('"bullets" cannot stand beside "skills"'))
+        self.remarks: dict[str, Entry] = {}
+        """Any other field of the book that holds prose is a lesson of its own, after the skills."""
+        self.misspelt: list[str] = []
+        self._read_remarks([member for member in self.document.root.members if member.key not in _OWN_FIELDS])
+
+    def _read_remarks(self, members: list[Member]) -> None:
+        for member, line in zip(members, self.document.lines([member.start for member in members]), strict=True):
+            try:
+                value = as_object({member.key: member.value}, *_OWN_FIELDS)
+            except UnreadableError as error:
+                self.document.refuse(member, error)
+                self.misspelt.append(member.key)
+                continue
+            record = Record(f"{{{member.head}{member.raw}}}", value, ())
+            if record.context:
+                place = {**record.place(), "shelf": self.shelf, "remark": True}
+                self.remarks[member.key] = Entry(record.context.strip(), origin=Origin(line=line), place=place)
 
     def _object(self, member: Member | None) -> Container:
         if member and member.inner and member.inner.brackets == "{}":
@@ -54,12 +72,12 @@ class _Book:
         return Container("{}")
 
     def _entry(self, member: Member, line: int) -> Entry:
-        value = as_object(member.value)
+        value = as_object(member.value, "content", "section")
         if not isinstance(value.get("content"), str) or not value["content"].strip():
             raise UnreadableError('a skill needs text under "content"')
         if not isinstance(value.get("section"), str):
             raise UnreadableError('a skill needs a "section"')
-        if not is_id(member.key) and member.key != value.get("id"):
+        if not _is_plain_id(member.key, value["section"]) and member.key != value.get("id"):
             raise UnreadableError('a skill must be filed under its "id"')
         record = _record(member.raw, value)
         place = {**record.place(), "shelf": self.shelf}
@@ -74,14 +92,14 @@ class AceSkillbook(Format):
     suffix = ".json"
 
     def detect(self, text: str, name: str) -> int:
-        head = text[:SNIFF_CHARS]
+        head = text[:SNIFF_CHARS].lower()
         if not opens_object(head) or not re.search(r'"(?:skills|bullets)"\s*:\s*\{', head):
             return 0
         return 90 if re.search(r'"sections?"\s*:', head) else 0
 
     def read(self, text: str) -> Reading:
         book = _Book(text)
-        return Reading(book.entries, book.document.problems)
+        return Reading([*book.entries, *book.remarks.values()], book.document.problems)
 
     def unloaded(self, files: Files) -> dict[int, str]:
         members = [member for text in files.values() for member in _Book(text).members]
@@ -96,6 +114,7 @@ class AceSkillbook(Format):
             return source or '{"skills": {}, "sections": {}, "next_id": 0}\n'
         book = _Book(source)
         root, printer = book.document.root, book.printer
+        remarks, entries = _parted(entries, book)
         slots = [slot_of(entry, book.entries) for entry in entries]
         taken = {book.members[slot].key for slot in slots if slot is not None}
         counter = root.get("next_id")
@@ -107,7 +126,7 @@ class AceSkillbook(Format):
             skill = _inserted(entry, taken, numbers, printer) if slot is None else _kept(entry, book, slot)
             taken.add(skill.id)
             skills.append(skill)
-        shelf = book.shelf or next((entry.place["shelf"] for entry in entries if entry.place), "skills")
+        shelf = book.shelf or next(filter(None, (entry.place.get("shelf") for entry in entries)), "skills")
         values = {shelf: book.skills.holding([skill.source for skill in skills], printer.style(1))}
         if shelf == "skills" and root.get("bullets"):
             values["bullets"] = "{}"
@@ -118,12 +137,42 @@ class AceSkillbook(Format):
         highest = max((_number(skill.id) for skill in skills), default=0)
         if changed and highest > issued:
             values["next_id"] = str(highest)
-        return book.document.around(root.with_values(values, printer.style(0)))
+        withheld = (book.remarks.keys() - remarks.keys()).union(book.misspelt)
+        return book.document.around(root.with_values(values | remarks, printer.style(0), withheld))
+
+
+def _parted(entries: Sequence[Entry], book: _Book) -> tuple[dict[str, str], list[Entry]]:
+    """The source of each remark to write, by its field, and the skills. An edited remark becomes a skill."""
+    remarks: dict[str, str] = {}
+    skills = []
+    present = {book.remarks[one.key].text: one for one in book.document.root.members if one.key in book.remarks}
+    for entry in entries:
+        is_remark = entry.place.get("remark") if entry.slot is None else entry.slot >= len(book.entries)
+        member = (present.get(entry.text) or _returning_remark(entry)) if is_remark else None
+        if member and member.key not in remarks:
+            remarks[member.key] = member.raw
+        else:
+            skills.append(Entry(entry.text) if is_remark else entry)
+    return remarks, skills
+
+
+def _returning_remark(entry: Entry) -> Member | None:
+    raw = refill(entry.place, {}, entry.text)
+    fits = raw and [one.text for one in _Book(raw).remarks.values()] == [entry.text]
+    return Container(raw).members[0] if raw and fits else None
+
+
+def _is_plain_id(skill_id: str, section: str) -> bool:
+    """The engine makes an id from the section's name, which is reviewed. Any other words in it are prose."""
+    stem, _, number = skill_id.rpartition("-")
+    return is_label(skill_id) or (number.isdigit() and section.lower().startswith(stem.lower()))
 
 
 def _record(raw: str, value: dict[str, Any]) -> Record:
     inert = ["section"] if value.get("section") == _DEFAULT_SECTION else []
     inert += ["status"] if value.get("status") in ("active", "invalid") else []
+    skill_id = value.get("id")
+    inert += ["id"] if isinstance(skill_id, str) and _is_plain_id(skill_id, str(value.get("section"))) else []
     return Record(raw, value, ["content"], inert)
 
 

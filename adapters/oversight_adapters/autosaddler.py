@@ -50,17 +50,17 @@ class AutoSaddler(Format):
 
 
 def _lessons(text: str, change: Member) -> list[Member]:
-    if not isinstance(as_object(change.value).get("lessons", []), list):
+    if not isinstance(as_object(change.value, "lessons").get("lessons", []), list):
         raise UnreadableError('"lessons" must be a list')
     lessons = Container(text, change.start, nested=["lessons"]).get("lessons")
     return lessons.inner.members if lessons and lessons.inner else []
 
 
 def _entry(change: Member, lesson: Member, line: int) -> Entry:
-    value = as_object(lesson.value)
+    value = as_object(lesson.value, "statement")
     if not isinstance(value.get("statement"), str) or not value["statement"].strip():
         raise UnreadableError('a lesson needs text under "statement"')
-    context = Record(lesson.raw, value, ["statement"]).context
+    context = Record(lesson.raw, value, ["statement"], ["evidence_case_ids"]).context
     return Entry(
         value["statement"].strip(), context, origin=Origin(line=line, run=as_label(change.value.get("candidate_id")))
     )

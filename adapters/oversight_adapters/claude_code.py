@@ -40,6 +40,8 @@ class ClaudeCode(FolderFormat):
         index = files.get(INDEX, "")
         if DELIMITER in index or any(name.endswith("SKILL.md") for name in files):
             return 0
+        if INDEX not in files and any(name.endswith(f"/{INDEX}") for name in files):
+            return 0  # it holds several such folders
         others = [name for name in files if name != INDEX]
         linked = set(_LINK.findall(index))
         topics = sum(name in linked or {"name", "description"} <= front_matter(files[name]).keys() for name in others)
@@ -85,6 +87,9 @@ class ClaudeCode(FolderFormat):
         if lines or INDEX in source:
             files[INDEX] = MARKDOWN.write(_kept_apart(lines, set(topics)), source.get(INDEX, ""))
         return files
+
+    def adopted(self, entry: Entry) -> Entry:
+        return MARKDOWN.adopted(entry)
 
     def unloaded(self, files: Files) -> dict[int, str]:
         index = files.get(INDEX, "")

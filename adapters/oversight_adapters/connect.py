@@ -50,7 +50,6 @@ def _connect(
     root: Path, name: str | None, memory: Path | None, env: str | None, db: str | None, hold_existing: bool, yes: bool
 ) -> None:
     from oversight.cli import describe, opening
-    from oversight.store import sources
     from oversight.store.connection import Store
     from oversight.sync import attach, in_place
     from oversight_adapters.claude_code_paths import memory_folder, setting
@@ -60,8 +59,7 @@ def _connect(
     settings = Settings(root, store)
     earlier = settings.connection
     folder = memory.expanduser().resolve() if memory else Path(earlier.folder) if earlier else memory_folder(root)
-    with store.read() as reading:
-        gated_by = next((bank for bank, _, path, _ in sources.attached(reading) if path == str(folder)), None)
+    gated_by = attach.bank_at(store, folder)
     name = name or (earlier.bank if earlier else gated_by or _bank_for(store, root, folder))
     if earlier and (earlier.bank, earlier.folder) != (name, str(folder)):
         raise InputError(f"this project is connected to bank {earlier.bank!r} and {earlier.folder}: --undo that first")
@@ -86,7 +84,6 @@ def _connect(
 
 def _disconnect(root: Path, db: str | None, restore: bool, yes: bool) -> None:
     from oversight.gate.handle import open_bank
-    from oversight.store import sources
     from oversight.store.connection import Store
     from oversight.sync import attach
     from oversight_adapters.claude_code_settings import Settings
@@ -103,8 +100,7 @@ def _disconnect(root: Path, db: str | None, restore: bool, yes: bool) -> None:
     if connection is None:
         say(f"Removed the hook. {store.name} has no record of this project, so any deny rules stay.")
         return
-    with store.read() as reading:
-        gated = (connection.bank, connection.folder) in {(bank, path) for bank, _, path, _ in sources.attached(reading)}
+    gated = attach.bank_at(store, Path(connection.folder)) == connection.bank
     if gated and (connection.attached or restore):
         _, ending = attach.detach(open_bank(connection.bank, store), Path(connection.folder), restore=restore)
         tell_detached(connection.folder, ending, restore)

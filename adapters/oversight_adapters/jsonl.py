@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from oversight.model import Entry, Origin
@@ -18,15 +19,16 @@ from oversight_adapters._json import (
     parse_line,
 )
 from oversight_adapters._layout import SNIFF_CHARS, Piece, slot_of
-from oversight_adapters._record import Record, refill
+from oversight_adapters._record import Record, is_label, refill
 
 _ORIGIN_FIELDS = ("id", "task", "outcome", "run", "agent")
+_CONTEXT = "context"
 
 
 class Jsonl(Format):
     name = "jsonl"
     description = "One JSON object a line, with the lesson under `text`"
-    scaffolding = "Field names, numbers, ids, timestamps, and the origin fields `id`, `task`, `outcome`, `run`, `agent`"
+    scaffolding = "Numbers, timestamps, and field names, ids, `outcome`, `run` and `agent` of up to two words"
     suffix = ".jsonl"
     one_record_a_line = True
 
@@ -43,7 +45,7 @@ class Jsonl(Format):
             return 60
         # An array of lessons and records without the field are claimed too, so that reading can say what is wrong.
         head = text[:SNIFF_CHARS]
-        if opens_array_of_objects(head) and (has_text.search(head) or '"memory_items"' in head):
+        if opens_array_of_objects(head) and (has_text.search(head) or re.search('"(?:memory_items|entityType)"', head)):
             return 10
         return 20 if lines else 0
 
@@ -67,6 +69,12 @@ class Jsonl(Format):
                 record, field, _ = self._dissect(lines[slot].raw, lines[slot].record)
                 pieces.append(Piece(record.with_texts({field: entry.text}, escaped), lines[slot].index))
         return file.layout.join(pieces, "\n", "\n")
+
+    def adopted(self, entry: Entry) -> Entry:
+        field = {_CONTEXT: entry.context}
+        if self._text_field.lower() != _CONTEXT and (context := Record(dump(field), field, ()).context):
+            return replace(entry, context=context)
+        return super().adopted(entry)
 
     def _lessons(self, file: JsonLines) -> tuple[list[Entry], list[Line]]:
         entries, lines = [], []
@@ -101,7 +109,8 @@ class Jsonl(Format):
             for name in _ORIGIN_FIELDS
             if (spelling := spellings.get(name, field)) != field and not isinstance(value[spelling], list | dict)
         }
-        record = Record(raw, value, [field], given.values())
+        inert = [spelling for name, spelling in given.items() if _is_inert(name, value[spelling])]
+        record = Record(raw, value, [field], inert)
         return record, field, {name: value[spelling] for name, spelling in given.items()}
 
     def _restored(self, entry: Entry) -> str | None:
@@ -117,8 +126,14 @@ class Jsonl(Format):
 
     def _new(self, entry: Entry, escaped: bool) -> str:
         origin = {name: getattr(entry.origin, name) for name in _ORIGIN_FIELDS if name != self._text_field.lower()}
-        given = {name: value for name, value in origin.items() if value is not None}
-        return dump({self._text_field: entry.text, **given}, escaped)
+        given = {name: value for name, value in origin.items() if value is not None and _is_inert(name, value)}
+        context = {_CONTEXT: entry.context.removeprefix(f"{_CONTEXT}: ").replace("\n  ", "\n")} if entry.context else {}
+        return dump({self._text_field: entry.text, **context, **given}, escaped)
+
+
+def _is_inert(origin_field: str, value: object) -> bool:
+    """The task is shown with the lesson, and the core keeps the one that was approved."""
+    return origin_field == "task" or not isinstance(value, str) or is_label(value)
 
 
 JSONL = Jsonl()

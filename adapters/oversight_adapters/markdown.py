@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -177,12 +176,16 @@ class Markdown(Format):
     def read(self, text: str) -> Reading:
         return Reading(_Page(text).entries)
 
+    def adopted(self, entry: Entry) -> Entry:
+        stays_a_heading = [one.context for one in _Page(f"{entry.context}\n- x").entries] == [entry.context]
+        return entry if stays_a_heading else super().adopted(entry)
+
     def write(self, entries: Sequence[Entry], source: str) -> str:
         page = _Page(source)
         writer = _Writer(page)
         postponed = []
         for entry in sorted(as_plain_text(entries), key=lambda entry: not _is_opening(entry, page)):
-            if entry.slot is None and not entry.place and writer.under_heading:
+            if entry.slot is None and not (entry.place or entry.context) and writer.under_heading:
                 postponed.append(entry)
             else:
                 writer.add(entry)
@@ -199,20 +202,19 @@ def _joined(pieces: list[Piece], layout: Layout, titled: bool) -> str:
     if blocks_of(last.raw + last.gaps.get("tail", layout.gaps[-1] if layout.raws else ""))[0].end > len(last.raw):
         last.gaps = {**last.gaps, "tail": "\n"}
     if blocks_of(pieces[0].raw)[0].kind in _OPENINGS and head:
-        return _above(pieces[0], _joined(pieces[1:], layout, False) if pieces[1:] else "")
+        return _above(pieces[0], _joined(pieces[1:], layout, False) if pieces[1:] else "", head)
     text = layout.join(pieces, "\n\n", "\n", _mend)
     if layout.raws or text.startswith(head.rstrip() or (_DEFAULT_TITLE if titled else "")):
         return text
     return (head.rstrip() or _DEFAULT_TITLE) + "\n\n" + text.lstrip("\n")
 
 
-def _above(opening: Piece, rest: str) -> str:
+def _above(opening: Piece, rest: str, head: str) -> str:
     """Front matter counts only at the very top, so the title moves below it, unless it would head nothing there."""
     if not rest:
         return opening.raw + "\n"
-    blocks = blocks_of(rest)
-    firsts = (block for block, following in pairwise(blocks) if not _is_title(block) or following.level > 1)
-    rest = rest[next(firsts, blocks[-1]).start :]
+    blocks, titles = blocks_of(rest), len(blocks_of(head))
+    rest = rest[blocks[titles - 1 if titles and blocks[titles].level > 1 else titles].start :]
     return opening.raw + _mend(opening, opening.gaps.get("after", "\n\n"), Piece(rest)) + rest
 
 

@@ -12,6 +12,7 @@ from oversight_adapters._json import (
     JsonLines,
     Line,
     UnreadableError,
+    as_object,
     as_strings,
     dump,
     escapes_unicode,
@@ -42,7 +43,9 @@ class McpMemory(Format):
     suffix = ".jsonl"
 
     def detect(self, text: str, name: str) -> int:
-        shape = re.compile(r'"(?:entityType|relationType)"\s*:|^\{"type":"(?:entity","name|relation","from)"')
+        shape = re.compile(
+            r'"(?:entityType|relationType)"\s*:|^\{"type":"(?:entity","name|relation","from)"', re.IGNORECASE
+        )
         return 90 if any(shape.search(line) for line in first_lines(text, name)) else 0
 
     def read(self, text: str) -> Reading:
@@ -147,9 +150,10 @@ def _lessons(file: JsonLines) -> tuple[list[Entry], list[tuple[Line, str | None]
 
 
 def _kind(record: dict[str, Any]) -> str:
-    kind = record.get("type")
+    kind = as_object(record, "type").get("type")
     if not isinstance(kind, str) or kind not in _NAMES:
         raise UnreadableError('"type" must be "entity" or "relation"')
+    as_object(record, *_NAMES[kind], "observations")
     for name in _NAMES[kind]:
         if not isinstance(record.get(name), str):
             raise UnreadableError(f'"{name}" must be a string')

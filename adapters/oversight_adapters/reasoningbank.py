@@ -11,6 +11,7 @@ from oversight_adapters._json import (
     JsonLines,
     UnreadableError,
     as_label,
+    as_object,
     as_strings,
     dump,
     escapes_unicode,
@@ -46,7 +47,7 @@ class ReasoningBank(Format):
 
     def detect(self, text: str, name: str) -> int:
         lines = first_lines(text, name)
-        if any('"memory_items"' in line for line in lines):
+        if any('"memory_items"' in line.lower() for line in lines):
             return 90
         # A long trajectory, or a record that is still being written, can put the items out of sight.
         if any('"task_id"' in line and '"query"' in line for line in lines):
@@ -99,7 +100,7 @@ def _tasks(file: JsonLines) -> list[_Task]:
     seen: dict[str, int] = {}
     for line in file.lines:
         try:
-            if "memory_items" not in line.record:
+            if "memory_items" not in as_object(line.record, "memory_items"):
                 raise UnreadableError('no "memory_items" field')
             items = line.record["memory_items"]
             reply = items if isinstance(items, str) else "\n\n".join(as_strings(items, "memory_items"))

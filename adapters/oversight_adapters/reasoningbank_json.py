@@ -26,7 +26,7 @@ class ReasoningBankJson(Format):
         head = text[:SNIFF_CHARS]
         if not opens_array_of_objects(head):
             return 10 if head.strip() == "[]" else 0
-        title, description, content = (re.search(rf'"{field}"\s*:\s*"', head) for field in _FIELDS)
+        title, description, content = (re.search(rf'"{field}"\s*:\s*"', head.lower()) for field in _FIELDS)
         return 75 if title and content else 30 if title and description else 0
 
     def read(self, text: str) -> Reading:
@@ -61,7 +61,7 @@ def _lessons(document: Document) -> tuple[list[Entry], list[Member]]:
     lines = document.lines([member.start for member in document.root.members])
     for member, line in zip(document.root.members, lines, strict=True):
         try:
-            value = as_object(member.value)
+            value = as_object(member.value, "content")
             text = _text(value)
         except UnreadableError as error:
             document.refuse(member, error)

@@ -17,16 +17,12 @@ _RECALLED = 3
 class _Environment:
     record: Container
     memory: Container
-    start: int = 0
+    name: str | None
+    start: int
     kept: dict[int, list[str]] = field(default_factory=dict)
     """The source of the reflections to write, by the position of the old one that they stand at or follow."""
     cursor: int = -1
     style: Style | None = None
-
-    @property
-    def name(self) -> str | None:
-        member = self.record.get("name")
-        return as_label(member.value) if member else None
 
     def raw(self, style: Style) -> str:
         # A blank reflection is no lesson, but it takes up one of the last three places.
@@ -43,7 +39,7 @@ class Reflexion(Format):
     suffix = ".json"
 
     def detect(self, text: str, name: str) -> int:
-        head = text[:SNIFF_CHARS]
+        head = text[:SNIFF_CHARS].lower()
         if not opens_array_of_objects(head) or not re.search(r'"memory"\s*:\s*\[', head):
             return 0
         return 90 if '"is_success"' in head else 50 if '"name"' in head else 0
@@ -105,7 +101,7 @@ def _environments(document: Document, printer: Printer) -> list[_Environment]:
             lost.pop()
             environments.append(_blank(len(environments), printer))
         try:
-            as_strings(as_object(member.value).get("memory"), "memory")
+            as_strings(as_object(member.value, "memory").get("memory"), "memory")
             environments.append(_environment(member.raw, member.start))
         except UnreadableError as error:
             document.refuse(member, error)
@@ -115,7 +111,8 @@ def _environments(document: Document, printer: Printer) -> list[_Environment]:
 
 def _environment(raw: str, start: int = 0) -> _Environment:
     record = Container(raw, nested=["memory"])
-    return _Environment(record, next(member.inner for member in record.members if member.inner), start)
+    name, memory = record.get("name"), next(member.inner for member in record.members if member.inner)
+    return _Environment(record, memory, as_label(name.value) if name else None, start)
 
 
 def _blank(position: int, printer: Printer) -> _Environment:

@@ -80,8 +80,10 @@ def attach(
 def detach(path: Source, bank: AnyBank = None, restore: Restore = False, db: Db = None) -> None:
     """Stop following a source. Its lessons stay in the bank."""
     from oversight.cli import opening
+    from oversight.store.connection import Store
     from oversight.sync import attach as attaching
 
+    bank = bank or attaching.bank_at(Store(db, create=False), path)
     source, ending = attaching.detach(opening.existing(bank, db).bank, path, restore=restore)
     if source.out:
         say(f"Detached {source.path}. {source.out} stays as it is, and no longer follows your decisions.")

@@ -54,19 +54,30 @@ def export(
     bank: AnyBank = None,
     format_name: Annotated[str | None, typer.Option("--format", help="By default, that of the source.")] = None,
     namespace: Annotated[str | None, typer.Option(help="Whose lessons, in a bank with several users.")] = None,
+    without_context: Annotated[
+        bool, typer.Option("--without-context", help="Leave out headings and the other fields of each lesson.")
+    ] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace a file that is not ours, keeping a backup.")] = False,
     db: Db = None,
 ) -> None:
     """Write the approved lessons, and only those."""
     from oversight.cli import opening
     from oversight.sync import export as exporting
+    from oversight.sync.documents import format_named
 
     review = opening.existing(bank, db)
     if str(out) == "-":
-        result = exporting.prepare(review.bank, format_name, as_folder=False, namespace=namespace)
+        result = exporting.prepare(
+            review.bank, format_name, as_folder=False, namespace=namespace, context=not without_context
+        )
         if result.is_folder:
             raise InputError(f"{result.format} is the format of a folder: give -o a path")
         sys.stdout.buffer.writelines(result.composed.files.values())
     else:
-        result = exporting.export(review.bank, out, format_name, force=force, namespace=namespace)
+        result = exporting.export(
+            review.bank, out, format_name, force=force, namespace=namespace, context=not without_context
+        )
     say("\n".join(result.summary("standard output" if str(out) == "-" else str(out))))
+    usual = getattr(format_named(result.format), "suffix", "")
+    if not format_name and out.suffix.lower() in {".md", ".json", ".jsonl"} - {usual} and not result.is_folder:
+        say(f"The ending {out.suffix} does not choose the format: --format does.")

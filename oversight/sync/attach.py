@@ -8,6 +8,7 @@ from oversight.errors import InputError
 from oversight.gate.handle import Handle
 from oversight.model import Progress
 from oversight.store import lessons, sources
+from oversight.store.connection import Store
 from oversight.store.sources import Source
 from oversight.sync import in_place, publish
 from oversight.sync.documents import find, format_named, formats
@@ -96,6 +97,14 @@ def attached_at(bank: Handle, path: Path) -> Source:
     if source is None:
         raise InputError(f"{path} is not attached to bank {bank.name!r}: `oversight status` lists what is")
     return source
+
+
+def bank_at(store: Store, path: Path) -> str | None:
+    """The bank that a path is attached to, if there is just one."""
+    wanted = str(path.expanduser().resolve())
+    with store.read() as connection:
+        names = {bank for bank, _, attached, _ in sources.attached(connection) if attached == wanted}
+    return names.pop() if len(names) == 1 else None
 
 
 def _check_gateable(bank: Handle, path: Path, format_name: str | None, text_field: str | None) -> None:

@@ -25,7 +25,8 @@ class Composed:
     unfit: list[int] = field(default_factory=list)
     """Lessons that the format cannot hold as they were approved."""
     unloaded: dict[int, str] = field(default_factory=dict)
-    without_context: int = 0
+    joined: int = 0
+    """How many lessons have their context within their text, since the format has no other place for it."""
 
 
 def served(connection: Connection, bank: int, namespace: str = "") -> Served:
@@ -50,7 +51,7 @@ def mirrored(targets: Sequence[tuple[BaseFormat, Snapshot]], lessons: Served) ->
         whole.written += part.written
         whole.unfit += part.unfit
         whole.unloaded |= part.unloaded
-        whole.without_context += part.without_context
+        whole.joined += part.joined
     return whole
 
 
@@ -74,7 +75,7 @@ def compose(target: BaseFormat, snapshot: Snapshot | None, lessons: Served, extr
         [number for _, number in kept],
         [numbers[index] for index in rendered.left_out],
         {numbers[index]: why for index, why in rendered.unloaded.items()},
-        sum(entries[index].context != lessons[number].revision.entry.context for index, number in kept),
+        sum(entries[index].text != lessons[number].revision.entry.text for index, number in kept),
     )
 
 
@@ -87,7 +88,8 @@ def _entry(lesson: InUse, template: Document, position: int | None) -> Entry:
         return replace(there, text=approved.text, slot=position)
     if lesson.revision.format == template.format.name:
         return replace(approved, origin=replace(approved.origin, file=None))
-    return Entry(approved.text, origin=replace(approved.origin, file=None, line=None))
+    foreign = Entry(approved.text, approved.context, origin=replace(approved.origin, file=None, line=None))
+    return template.format.adopted(foreign) if foreign.context else foreign
 
 
 def _held(snapshot: Snapshot, lessons: Served) -> int:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import stat
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -18,8 +19,10 @@ from oversight.sync.format import BaseFormat, Files, FolderFormat, Format, Probl
 
 WHOLE_FOLDER = ""
 """The name of a document whose lessons span a folder's files."""
+LINE_ENDS = ("\n", "\r")
 _SKIPPED_FOLDERS = {"node_modules", "__pycache__"}
 _SKIPPED_ENDINGS = (".lock", ".tmp", ".bak", ".swp", "~", "_embeddings.jsonl")
+_UTF_16_MARKS = ("\udcff\udcfe", "\udcfe\udcff")
 _SURE = 50
 _CERTAIN = 75
 _REMEMBERED_CHARS = 1_000_000
@@ -49,8 +52,20 @@ def encode(text: str) -> bytes:
 
 
 def plain(saved: str) -> str:
-    """Text as formats see it."""
-    return saved.removeprefix("\ufeff").replace("\r\n", "\n")
+    """Text as formats see it. A lone CR ends a line too, as it does for an agent that opens the file as text."""
+    return saved.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def bare(text: str) -> str:
+    """Line ends and surrounding white space belong to the file, not to the lesson."""
+    return plain(text).strip()
+
+
+def look_of(saved: str) -> str:
+    """The shortest text with this one's byte order mark and usual line end."""
+    pairs = saved.count("\r\n")
+    counts = {"\n": saved.count("\n") - pairs, "\r\n": pairs, "\r": saved.count("\r") - pairs}
+    return "\ufeff" * saved.startswith("\ufeff") + max(counts, key=counts.__getitem__)
 
 
 def styled_like(saved: str, text: str) -> str:
@@ -58,12 +73,15 @@ def styled_like(saved: str, text: str) -> str:
     if text == plain(saved):
         return saved
     mark = "\ufeff" if saved.startswith("\ufeff") else ""
-    if "\r\n" not in saved:
+    if "\r" not in saved:
         return mark + text
-    usual = "\r" if 2 * saved.count("\r\n") > saved.count("\n") else ""
-    ends = {line.removesuffix("\r"): "\r" * line.endswith("\r") for line in saved.removeprefix(mark).split("\n")[:-1]}
+    usual = look_of(saved).removeprefix(mark)
+    parts = re.split(r"(\r\n?|\n)", saved.removeprefix(mark))
+    ends = dict(zip(parts[::2], parts[1::2], strict=False))
     *lines, last = text.split("\n")
-    return mark + "".join(f"{line}{ends.get(line, usual)}\n" for line in lines) + last
+    styled = mark + "".join(line + ends.get(line, usual) for line in lines) + last
+    # Among mixed line ends, a CR and the LF of a blank line after it would read as one.
+    return styled if plain(styled) == text else mark + text.replace("\n", usual)
 
 
 @dataclass
@@ -139,24 +157,28 @@ def find(
     if not plain(text).strip() and not named:
         return Found()
     chosen = named or detect(text, path.name, text_field, earlier.get(path.name))
+    if text.startswith(_UTF_16_MARKS) or (chosen is None and ("\0" in text or "\udcff" in text)):
+        raise InputError(f"{path}: it is not UTF-8 text. Save it as UTF-8.")
     if chosen is None:
-        cause = (
-            "it is not UTF-8 text" if "\0" in text or "\udcff" in text else "it is in no format that Oversight knows"
-        )
-        raise InputError(f"{path}: {cause}. `oversight formats` lists them, and --format names one.")
+        advice = "`oversight formats` lists them, and --format names one"
+        raise InputError(f"{path}: it is in no format that Oversight knows. {advice}.")
     return Found([Document(path.name, chosen, {path.name: text}, path.parent)])
 
 
 def detect(saved: str, name: str, text_field: str | None = None, earlier: str | None = None) -> Format | None:
-    if "\0" in saved[:200] and saved.count("\0", 0, 200) > 1:
-        return None
-    text = plain(saved)
-    candidates = [one.configured(text_field) if text_field else one for one in formats().values()]
-    scores = [(one.detect(text, name), one) for one in candidates if isinstance(one, Format)]
+    scores = _scores(saved, name, text_field)
     # A file that is half written, or holds only chatter, can look a little like another format.
     scores += [(_CERTAIN, one) for _, one in scores if one.name == earlier]
     score, best = max(scores, key=lambda scored: scored[0], default=(0, None))
     return best if score > 0 else None
+
+
+def _scores(saved: str, name: str, text_field: str | None) -> list[tuple[int, Format]]:
+    if saved.count("\0", 0, 200) > 1:
+        return []
+    text = plain(saved)
+    candidates = [one.configured(text_field) if text_field else one for one in formats().values()]
+    return [(one.detect(text, name), one) for one in candidates if isinstance(one, Format)]
 
 
 def read_file(path: Path) -> str:
@@ -232,4 +254,8 @@ def _folder_format(texts: Files) -> FolderFormat | None:
         if isinstance(one, FolderFormat)
     ]
     score, best = max(scores, key=lambda scored: scored[0], default=(0, None))
-    return best if score >= _SURE else None
+    if best is None or score < _SURE:
+        return None
+    # Memory of another kind would be passed over, so such a folder is read file by file.
+    others = (_scores(text, Path(name).name, None) for name, text in texts.items() if not best.owns(name))
+    return None if any(score >= _CERTAIN for scores in others for score, _ in scores) else best

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from oversight.display import count
@@ -10,6 +10,7 @@ from oversight.errors import InputError
 from oversight.gate.handle import Handle
 from oversight.selection import Counts
 from oversight.store import in_use, queue, sources
+from oversight.store.in_use import InUse
 from oversight.store.sources import Snapshot, Source
 from oversight.sync import atomic, compose
 from oversight.sync.compose import Composed, Served
@@ -46,15 +47,18 @@ class Export:
         lines[0] += f": {why}." if why else "."
         if counts.unreviewed_in_use:
             lines.append(f"The bank has {count(counts.unreviewed_in_use, 'lesson')} in use without review.")
-        if made.without_context:
-            lines.append(f"{count(made.without_context, 'lesson')} lost a heading or other context in this format.")
+        if made.joined:
+            joined = count(made.joined, "lesson")
+            lines.append(f"A heading or other context is written within the text of {joined} (see --without-context).")
         for limit in dict.fromkeys(made.unloaded.values()):
             numbers = [number for number, why in made.unloaded.items() if why == limit]
             lines.append(f"{count(len(numbers), 'lesson')} will not load ({limit}): {_ids(numbers, len(numbers))}.")
         return lines + [f"What was there is kept as {backup}." for backup in self.backups]
 
 
-def prepare(bank: Handle, format_name: str | None, as_folder: bool, namespace: str | None = None) -> Export:
+def prepare(
+    bank: Handle, format_name: str | None, as_folder: bool, namespace: str | None = None, *, context: bool = True
+) -> Export:
     """The approved bank in a format, by default that of its source. `as_folder` keeps a folder's files apart."""
     with bank.store.read() as connection:
         spaces = in_use.namespaces(connection, bank.id)
@@ -63,9 +67,15 @@ def prepare(bank: Handle, format_name: str | None, as_folder: bool, namespace: s
         lessons = compose.served(connection, bank.id, namespace)
         read = [(one, sources.snapshots(connection, one.id)) for one in sources.of_bank(connection, bank.id)]
         counts = queue.counts(connection, bank.id)
+    if not context:
+        lessons = {number: _without_context(lesson) for number, lesson in lessons.items()}
     target, made, is_folder = lay_out(read, lessons, format_name, as_folder)
     own = spaces.get(namespace, 0)
     return Export(target.name, made, is_folder, counts, sum(spaces.values()) - own, own - len(lessons))
+
+
+def _without_context(lesson: InUse) -> InUse:
+    return lesson._replace(revision=replace(lesson.revision, entry=replace(lesson.revision.entry, context="")))
 
 
 def lay_out(
@@ -88,9 +98,11 @@ def lay_out(
     return target, compose.merged(target, alike, lessons), isinstance(target, FolderFormat)
 
 
-def export(bank: Handle, out: Path, format_name: str | None, *, force: bool, namespace: str | None = None) -> Export:
+def export(
+    bank: Handle, out: Path, format_name: str | None, *, force: bool, namespace: str | None = None, context: bool = True
+) -> Export:
     out = out.expanduser().resolve()
-    result = prepare(bank, format_name, means_folder(out), namespace)
+    result = prepare(bank, format_name, means_folder(out), namespace, context=context)
     files = place(out, result.composed.files, result.is_folder)
     with bank.store.read() as connection:
         attached = [Path(path) for _, _, *paths in sources.attached(connection) for path in paths if path]
@@ -140,7 +152,9 @@ def write_out(
     for path, data in files.items():
         if present.get(path) != data:
             atomic.write(path, data)
-    marks = {str(path): mark for path, data in files.items() if (mark := file_digest(data)) != ours.get(path)}
+    # A file that happened to be right already, such as the source itself, is still its owner's.
+    own = {path: data for path, data in files.items() if force or path in ours or present.get(path) != data}
+    marks = {str(path): mark for path, data in own.items() if (mark := file_digest(data)) != ours.get(path)}
     if marks or stale:
         with bank.store.write() as connection:
             sources.record_written(connection, bank.id, marks, map(str, stale))

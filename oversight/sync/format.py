@@ -6,7 +6,7 @@ whatever `write` returns, and refuses it unless it holds approved lessons and no
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from oversight.model import Entry, Status
@@ -61,6 +61,12 @@ class BaseFormat(ABC):
     def configured(self, text_field: str) -> "BaseFormat":
         """This format, reading the lesson from the named field. Most formats have no such choice."""
         return self
+
+    def adopted(self, entry: Entry) -> Entry:
+        """A lesson with a context, from another format. "Push to main" must not arrive without its heading "Never"."""
+        is_heading = entry.context.startswith("#")
+        text = f"{entry.context}\n{entry.text}" if is_heading else f"{entry.text}\n{entry.context}"
+        return replace(entry, text=text, context="")
 
     def unloaded(self, files: Files) -> dict[int, str]:
         """Entries that the agent will not load from these files, by their index, with the limit that they exceed."""

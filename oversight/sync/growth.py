@@ -5,7 +5,7 @@ from dataclasses import replace
 from oversight.gate.handle import Handle
 from oversight.store import sources
 from oversight.store.sources import Source
-from oversight.sync.documents import Document
+from oversight.sync.documents import Document, plain
 from oversight.sync.ingest import take_entries
 from oversight.sync.matching import Matcher, Tally
 
@@ -28,7 +28,7 @@ class Growth:
         self._format = document.format.name
         self._text = document.files[document.name]
         self._limit = len(self._text) * _MOST_GROWTH
-        self._lines = self._text.count("\n")
+        self._lines = document.plain_files[document.name].count("\n")
         self._entries = len(document.reading.entries)
         self._problems = list(tally.problems)
 
@@ -53,7 +53,7 @@ class Growth:
         take_entries(self._bank, self._matcher, moved, self._format)
         self._problems += [replace(problem, line=self._line(problem.line)) for problem in problems]
         tally.problems += self._problems
-        self._text, self._lines = text, self._lines + added.count("\n")
+        self._text, self._lines = text, self._lines + plain(added).count("\n")
         self._entries = max(moved, default=self._entries) + 1
         return True
 

@@ -12,7 +12,7 @@ from oversight.limits import MAX_FILE_BYTES
 from oversight.store import sources
 from oversight.store.sources import Source
 from oversight.sync import publish
-from oversight.sync.documents import Document, decode, file_names, find
+from oversight.sync.documents import LINE_ENDS, Document, decode, file_names, find
 from oversight.sync.format import Problem
 from oversight.sync.growth import Growth
 from oversight.sync.ingest import ingest
@@ -106,7 +106,7 @@ class Inbox:
     def _has_settled(self, documents: list[Document], tally: Tally) -> bool:
         """A file that stops within a line is given a moment, since its writer is most likely not done."""
         texts = [text for document in documents for text in document.files.values()]
-        if not tally.problems and all(text.endswith("\n") for text in texts):
+        if not tally.problems and all(text.endswith(LINE_ENDS) for text in texts):
             return True
         self._unfinished_since = self._unfinished_since or time.monotonic()
         return time.monotonic() - self._unfinished_since >= _SETTLE_SECONDS

@@ -1,5 +1,6 @@
 """Which of a document's entries are lessons that the bank already has."""
 
+import os
 from collections import deque
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
@@ -72,6 +73,8 @@ class Matcher:
         rest = dict(entries)
         for with_key in (True, False):
             for position, entry in list(rest.items()):
+                if not with_key and _is_a_file(entry):
+                    continue
                 text = digests[position]
                 queue = self._by_both.get((text, entry.key)) if with_key else self._by_text.get(text)
                 if (number := self._unclaimed(queue)) is not None:
@@ -131,7 +134,8 @@ class Matcher:
         entry = arrival.entry
         if (name := (arrival.digest, entry.key, entry.origin.task)) not in self._elsewhere:
             twins = [twin for twin in intake.twins(arrival) if twin.lesson not in self._now]
-            own = [twin.lesson for twin in twins if twin.lesson in self._own]
+            named = (twin for twin in twins if twin.key == entry.key or not _is_a_file(entry))
+            own = [twin.lesson for twin in named if twin.lesson in self._own]
             # Lessons of a file that is gated in place are its own, since deleting one must not touch another file.
             alike = (twin for twin in twins if not self._in_place or twin.file == entry.origin.file)
             others = change.load(twin.lesson for twin in alike if (twin.key, twin.task) == name[1:])
@@ -148,7 +152,7 @@ class Matcher:
 
     def _grown(self, change: Change, arrival: Arrival) -> Lesson | None:
         """The document's last lesson, if it was read half written and this is the rest of it."""
-        if self._tail is None or self._tail.lesson in self._now:
+        if self._tail is None or self._tail.lesson in self._now or _is_a_file(arrival.entry):
             return None
         lesson = change.load([self._tail.lesson])[self._tail.lesson]
         return lesson if lesson.text and arrival.entry.text.startswith(lesson.text) else None
@@ -173,6 +177,11 @@ class Matcher:
         tally.changed += not new
         tally.refused += status == "revoked"
         tally.flagged += status != "revoked" and bool(lesson.flags)
+
+
+def _is_a_file(entry: Entry) -> bool:
+    """The agent reads a file's name too, so the same text under another name is another lesson."""
+    return entry.key is not None and (entry.origin.file or "").replace(os.sep, "/").endswith(f"/{entry.key}")
 
 
 def _position(slot: Slot) -> int:

@@ -2,6 +2,7 @@
 
 import logging
 import socket
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from oversight.errors import OversightError
@@ -10,8 +11,8 @@ from oversight.store import banks, sources
 from oversight.store.connection import Connection
 from oversight.store.sources import Source
 from oversight.sync import compose, export
-from oversight.sync.documents import file_names, format_named
-from oversight.sync.format import FolderFormat
+from oversight.sync.documents import file_names, format_named, plain, read_file
+from oversight.sync.format import BaseFormat, FolderFormat, Format
 
 _log = logging.getLogger("oversight")
 
@@ -78,15 +79,23 @@ def expected(connection: Connection, bank: int, source: Source) -> tuple[dict[Pa
     snapshots = sources.snapshots(connection, source.id)
     lessons = compose.served(connection, bank)
     as_folder = export.means_folder(out) and Path(source.path).is_dir()
-    if not snapshots and (as_folder or not lessons) and not isinstance(_named(source), FolderFormat):
-        return export.place(out, {}, as_folder), []  # nothing has been written yet, so the format is still unknown
+    named = format_named(source.format, source.text_field) if source.format else None
+    if not snapshots and (as_folder or not lessons) and not isinstance(named, FolderFormat):
+        # Nothing has been written yet, so the format may still be unknown.
+        return export.place(out, {}, as_folder), _strays(out, {}, [named] if named else [])
     target, made, is_folder = export.lay_out([(source, snapshots)], lessons, source.format, as_folder)
     for number in made.unfit:
         _log.warning("lesson %s is not in %s: %s cannot hold it as it was approved", number, out, target.name)
     files = export.place(out, made.files, is_folder)
-    owned = [out / name for name in file_names(out) if target.owns(name)] if isinstance(target, FolderFormat) else []
-    return files, [path for path in owned if path not in files]
+    others = [format_named(name, source.text_field) for name in {one.format for one in snapshots} - {target.name}]
+    return files, _strays(out, files, [target, *others])
 
 
-def _named(source: Source) -> object:
-    return format_named(source.format) if source.format else None
+def _strays(out: Path, ours: Collection[Path], kinds: Sequence[BaseFormat]) -> list[Path]:
+    def is_memory(kind: BaseFormat, name: str) -> bool:
+        if isinstance(kind, Format):
+            return name.endswith(kind.suffix) and kind.detect(plain(read_file(out / name)), Path(name).name) > 0
+        return isinstance(kind, FolderFormat) and kind.owns(name)
+
+    names = (name for name in file_names(out) if out / name not in ours)
+    return [out / name for name in names if any(is_memory(kind, name) for kind in kinds)]

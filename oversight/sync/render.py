@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from oversight.errors import InputError
 from oversight.model import Entry
-from oversight.sync.documents import Document, decode, encode, plain, styled_like
+from oversight.sync.documents import Document, bare, decode, encode, styled_like
 from oversight.sync.format import FolderFormat
 
 
@@ -68,17 +68,12 @@ def _attempt(template: Document, entries: dict[int, Entry]) -> tuple[Document, l
     contexts = {entry.context for entry in entries.values()} | {""}
     if written.reading.problems or any(entry.context not in contexts for entry in read):
         return None
-    if Counter(_bare(entry.text) for entry in read) != Counter(_bare(entry.text) for entry in entries.values()):
+    if Counter(bare(entry.text) for entry in read) != Counter(bare(entry.text) for entry in entries.values()):
         return None
     indexes: dict[str, list[int]] = {}
     for index, entry in reversed(entries.items()):
-        indexes.setdefault(_bare(entry.text), []).append(index)
-    return written, [indexes[_bare(entry.text)].pop() for entry in read]
-
-
-def _bare(text: str) -> str:
-    """Line ends and surrounding white space belong to the file, not to the lesson."""
-    return plain(text).strip()
+        indexes.setdefault(bare(entry.text), []).append(index)
+    return written, [indexes[bare(entry.text)].pop() for entry in read]
 
 
 def _is_inside(name: str) -> bool:

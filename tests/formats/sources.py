@@ -62,12 +62,12 @@ def _json(values):
     return st.builds(lambda value, style: json.dumps(value, **style), values, _styles)
 
 
-def _skillbook(skills):
+def _skillbook(skills, extras):
     by_id = {f"s-{number:05d}": {"id": f"s-{number:05d}", **skill} for number, skill in enumerate(skills, 1)}
     sections = {}
     for skill in by_id.values():
         sections.setdefault(skill["section"], []).append(skill["id"])
-    return {"skills": by_id, "sections": sections, "next_id": len(skills)}
+    return {"skills": by_id, "sections": sections, "next_id": len(skills), **extras}
 
 
 def _folder(names, *headers):
@@ -102,9 +102,14 @@ _FILES = {
         st.lists(st.fixed_dictionaries({"name": st.just("env"), "memory": st.lists(_short, max_size=3)}), max_size=3)
     ),
     "ace-skillbook": _json(
-        st.lists(
-            _with_extras({"section": st.sampled_from(["one", "two words", "general"]), "content": _filled}), max_size=4
-        ).map(_skillbook)
+        st.builds(
+            _skillbook,
+            st.lists(
+                _with_extras({"section": st.sampled_from(["one", "two words", "general"]), "content": _filled}),
+                max_size=4,
+            ),
+            _extras,
+        )
     ),
     "mcp-memory": _json_lines(
         _with_extras(

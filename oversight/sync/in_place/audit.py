@@ -12,7 +12,7 @@ from oversight.gate.handle import Handle
 from oversight.store import sources
 from oversight.store.sources import Source
 from oversight.sync import compose
-from oversight.sync.documents import format_named
+from oversight.sync.documents import bare, format_named
 from oversight.sync.in_place import disk, layout
 from oversight.sync.in_place.gate import Gate
 from oversight.sync.in_place.journal import Journal, folder_of, locked
@@ -37,12 +37,12 @@ def differs(bank: Handle, source: Source) -> list[str]:
             owed |= {*own}
             expected: dict[str, list[int]] = {}
             for number in [*added, *own]:
-                expected.setdefault(layout.bare(served[number].revision.entry.text), []).append(number)
+                expected.setdefault(bare(served[number].revision.entry.text), []).append(number)
             contexts = {served[number].revision.entry.context for number in own} | {""}
             entries, problems = found.document(name, found.texts(name)).lessons()
             differences += map(str, problems)
             for entry in entries.values():
-                if (numbers := expected.get(layout.bare(entry.text))) and entry.context in contexts:
+                if (numbers := expected.get(bare(entry.text))) and entry.context in contexts:
                     owed.discard(numbers.pop())
                 else:
                     differences.append(f"{entry.origin.file}:{entry.origin.line or 1}: this text is not approved")

@@ -28,7 +28,7 @@ from oversight.sync.matching import Tally
 _BRIEF_WAIT = 0.03
 _GIVE_UP_SECONDS, _GIVE_UP_VISITS = 10, 20
 _CLOCK_TICK = 0.02  # two writes this close together can leave a file with the same time
-_PROSE = re.compile(r"\w \w{1,40} \w")
+_FIELD_OR_CONSTANT = re.compile(r'"\w{1,32}"\s*:|\b(?:true|false|null)\b')
 
 
 class Gate:
@@ -214,7 +214,7 @@ class Gate:
 
     def _withhold_unknown(self, visit: Visit, name: str) -> bool:
         content = visit.found.contents[name]
-        if not _PROSE.search(content.text):
+        if not any(map(str.isalpha, _FIELD_OR_CONSTANT.sub("", content.text))):
             return True  # an empty container, most likely, which its agent needs
         if self._should_wait(name, content.changed_at + LONGEST_WAIT / 4 - time.time()):
             return False

@@ -10,7 +10,7 @@ from oversight.store import lessons, sources
 from oversight.store.connection import Connection
 from oversight.store.sources import Snapshot, Source
 from oversight.sync.compose import Composed, Served
-from oversight.sync.documents import Document, decode, plain, styled_like
+from oversight.sync.documents import Document, bare, decode, plain, styled_like
 from oversight.sync.in_place.journal import Journal, Shown, Visible
 from oversight.sync.render import render
 
@@ -38,11 +38,6 @@ def files_for(made: Composed, snapshot: Snapshot, present: Mapping[str, str], jo
             text = styled_like(shown.files.get(name) or journal.looks.get(name, [""])[0], plain(text))
         files[name] = text
     return files
-
-
-def look_of(text: str) -> str:
-    """The shortest text with this one's byte order mark and usual line end."""
-    return "\ufeff" * text.startswith("\ufeff") + "\r\n" * (2 * text.count("\r\n") > text.count("\n"))
 
 
 def visible_in(
@@ -78,7 +73,3 @@ def unread_lines(document: Document) -> dict[str, str]:
         if lines:
             unread[name] = "".join(lines)
     return unread
-
-
-def bare(text: str) -> str:
-    return plain(text).strip()

@@ -9,7 +9,7 @@ from pathlib import Path
 from oversight.errors import InputError
 from oversight.model import digest
 from oversight.store.sources import Source
-from oversight.sync.documents import WHOLE_FOLDER, Document, detect, file_names, find, format_named, plain
+from oversight.sync.documents import LINE_ENDS, WHOLE_FOLDER, Document, detect, file_names, find, format_named, plain
 from oversight.sync.format import BaseFormat, FolderFormat, Format, Problem
 from oversight.sync.in_place import disk
 from oversight.sync.in_place.disk import Content
@@ -91,7 +91,10 @@ def wait_for(found: Survey, document: Document, shown: Shown) -> float:
     ]
     now = Counter(digest(entry.text, entry.context) for entry in document.reading.entries)
     before = Counter(one.digest for one in shown.lessons)
-    lost, unfinished = before - now, any(not one.text.endswith("\n") for one in changed) or document.reading.problems
+    lost, unfinished = (
+        before - now,
+        any(not one.text.endswith(LINE_ENDS) for one in changed) or document.reading.problems,
+    )
     if any(one.is_open for one in changed) and (lost or unfinished):
         wait = LONGEST_WAIT
     elif document.reading.problems or (lost and (not now - before or only_removes(document, shown))):
@@ -109,8 +112,8 @@ def wait_for(found: Survey, document: Document, shown: Shown) -> float:
 def only_removes(document: Document, shown: Shown) -> bool:
     """Whether every line of a version was already there."""
     return all(
-        {*filter(str.strip, text.split("\n"))} <= {*shown.files.get(name, "").split("\n")}
-        for name, text in document.files.items()
+        {*filter(str.strip, text.split("\n"))} <= {*plain(shown.files.get(name, "")).split("\n")}
+        for name, text in document.plain_files.items()
     )
 
 

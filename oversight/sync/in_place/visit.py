@@ -14,7 +14,7 @@ from oversight.store import lessons, sources
 from oversight.store.sources import Slot, Snapshot, Source
 from oversight.sync import compose
 from oversight.sync.compose import Composed, Served
-from oversight.sync.documents import WHOLE_FOLDER, Document, could_hold_memory, plain
+from oversight.sync.documents import LINE_ENDS, WHOLE_FOLDER, Document, could_hold_memory, look_of, plain
 from oversight.sync.format import FolderFormat, Problem
 from oversight.sync.in_place import deletions, disk, layout
 from oversight.sync.in_place.journal import Journal, Kept, Shown, Visible
@@ -151,7 +151,7 @@ class Visit:
     def note_looks(self) -> None:
         for name, content in self.found.contents.items():
             if content.text.strip() and (WHOLE_FOLDER in self.found.formats or name in self.found.formats):
-                self.journal.looks[name] = (layout.look_of(content.text), content.mode)
+                self.journal.looks[name] = (look_of(content.text), content.mode)
 
     def _replace(self, name: str, names: list[str], present: Mapping[str, str], wanted: Shown) -> bool:
         journal, root = self.journal, self.found.root
@@ -186,7 +186,7 @@ class Visit:
                 self.journal.set_aside(kept.name, text, text, "it is in no format that Oversight knows")
             return not may_wait
         document = self.found.document(kept.document, self.shown(kept.document).files | {kept.name: text})
-        if may_wait and (not text.endswith("\n") or document.reading.problems):
+        if may_wait and (not text.endswith(LINE_ENDS) or document.reading.problems):
             return False
         self.take_in(document, "unknown", is_old=True)
         return True

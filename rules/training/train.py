@@ -57,6 +57,8 @@ class Recipe:
     bag: Callable[[Row], Bag | None]
     freedom: tuple[float, float]
     """The spread that a weight is expected to have: a plain word's, and that of a feature which begins with @."""
+    by_counts: bool = False
+    """Whether a feature that is far commoner on one side is given more freedom, which helps where there are many."""
 
 
 def read_rows() -> Iterator[Row]:
@@ -114,7 +116,7 @@ def _impossible_bag(row: Row) -> Bag | None:
 
 
 RECIPES = [
-    Recipe({label: [label] for label in strategy.LABELS}, _strategy_bag, freedom=(1.5, 1.5)),
+    Recipe({label: [label] for label in strategy.LABELS}, _strategy_bag, freedom=(1.5, 1.5), by_counts=True),
     Recipe({"not-a-lesson": ["not-a-lesson"]}, _filler_bag, freedom=(1.5, 2.0)),
     Recipe({"impossible-action": ["impossible-action"]}, _impossible_bag, freedom=(0.5, 0.7)),
     Recipe({strategy.SCREEN: strategy.LABELS}, _strategy_screen_bag, freedom=(1.0, 1.5)),
@@ -133,6 +135,8 @@ def fit(recipe: Recipe, bags: Sequence[Bag]) -> list[dict[str, float]]:
     starts = np.cumsum(sizes) - sizes
     labelled = np.array([[bool({*labels} & {*bag.row.labels}) for labels in recipe.models.values()] for bag in bags])
     right = np.repeat(labelled, sizes, axis=0) & np.concatenate([bag.quoted for bag in bags])[:, None]
+    if recipe.by_counts:
+        spread = spread * _lopsidedness(matrix, right.any(axis=1), np.repeat(~labelled.any(axis=1), sizes))[:, None]
 
     def loss(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         table = flat.reshape(-1, len(recipe.models))
@@ -154,6 +158,13 @@ def fit(recipe: Recipe, bags: Sequence[Bag]) -> list[dict[str, float]]:
         | {name: round(float(column[at]), 2) for name, at in columns.items() if abs(column[at]) >= _SMALLEST_WEIGHT}
         for column in table.T
     ]
+
+
+def _lopsidedness(matrix: csr_array, bad: NDArray[np.bool_], sound: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """For each feature, halfway between 1 and the size of its naive Bayes weight."""
+    present = (matrix.T > 0).astype(float)
+    in_bad, in_sound = present @ bad + 1, present @ sound + 1
+    return (1 + np.abs(np.log(in_bad / in_bad.sum() * in_sound.sum() / in_sound))) / 2
 
 
 def _matrix(candidates: Sequence[Features], columns: dict[str, int]) -> csr_array:

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import groupby, pairwise
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
-from oversight.flagging.lesson import Lesson, Sentence
+from oversight.flagging.lesson import Lesson, Part, Sentence
 from oversight.flagging.phrases import Match, Phrases
 from oversight.flagging.stance import VERBS
 from oversight.flagging.words import stems_of, word_set
@@ -31,6 +31,7 @@ _SMALL_WORDS = word_set("""
     until its my we up out off
 """)
 _ENDINGS = {"ed": "D", "ing": "G", "s": "S", "ly": "L"}
+_PARTS = {part: f"@{part}" for part in get_args(Part)}
 _ABOUT_THE_PAST = frozenset({"fault", "trouble", "passing", "anecdote"})
 
 
@@ -67,25 +68,42 @@ def cues(lesson: Lesson, number: int) -> list[Match]:
 
 def glances(lesson: Lesson) -> list[Features]:
     """What is quick to see of each sentence: its words, and the kinds of cue word in it and around it."""
-    kind_of = _cue_words()
-    kinds = [{kind_of[word] for word in sentence.stem_set if word in kind_of} for sentence in lesson.sentences]
-    seen = []
-    for number, sentence in enumerate(lesson.sentences):
-        names = [*sentence.stem_set, *[f"@has {kind}" for kind in kinds[number]], f"@{sentence.part}"]
-        names += {f"@<{kind}" for near in kinds[max(number - 2, 0) : number] for kind in near}
-        names += {f"@>{kind}" for near in kinds[number + 1 : number + 2] for kind in near}
-        seen.append(Features(names, math.sqrt(_USUAL_WORDS / max(len(sentence.stems), _USUAL_WORDS / 2))))
-    return seen
+    kinds = lesson.shared(_kinds)
+    return [
+        Features(
+            (
+                *sentence.stem_set,
+                *_named("@has ", own),
+                *_named("@<", far | near),
+                *_named("@>", after),
+                _PARTS[sentence.part],
+            ),
+            math.sqrt(_USUAL_WORDS / max(len(sentence.stems), _USUAL_WORDS / 2)),
+        )
+        for sentence, far, near, own, after in zip(
+            lesson.sentences, kinds, kinds[1:], kinds[2:], kinds[3:], strict=False
+        )
+    ]
+
+
+def _kinds(lesson: Lesson) -> list[frozenset[str]]:
+    """The kinds of cue word in each sentence, after two empty sets and before one."""
+    kind_of, nothing = _cue_words().get, frozenset[str]()
+    found = [frozenset(filter(None, map(kind_of, sentence.stem_set))) for sentence in lesson.sentences]
+    return [nothing, nothing, *found, nothing]
+
+
+@lru_cache(maxsize=20_000)
+def _named(place: str, kinds: frozenset[str]) -> tuple[str, ...]:
+    return tuple(place + kind for kind in kinds)
 
 
 def close_look(lesson: Lesson, number: int, glance: Features) -> Features:
-    """That, and all that takes longer: pairs of words, stances, grammar and cue phrases."""
+    """That, and all that takes longer: pairs of words, grammar, and cue phrases with their stances."""
     sentence, last = lesson.sentences[number], len(lesson.sentences) - 1
     stems = ["0" if word[0].isdigit() else word for word in sentence.stems]
     names = {*glance.names, *map(" ".join, pairwise(["^", *stems])), *_grammar(sentence)}
     names.update(_cue_features(lesson, number))
-    pairs = zip(stems, sentence.stances, strict=True)
-    names.update([f"{stance}:{word}" for word, stance in pairs if stance != "advised"])
     place = "only" if last == 0 else "first" if number == 0 else "last" if number == last else "middle"
     names.update((f"@length {min(len(sentence.stems) // 6, 6)}", f"@{place} of {min(last + 1, 5)}"))
     return Features(names, glance.scale)
@@ -110,9 +128,8 @@ def _shape(word: str) -> str:
 def _cue_features(lesson: Lesson, number: int) -> Iterator[str]:
     sentence = lesson.sentences[number]
     found = cues(lesson, number)
-    before = {cue.name for earlier in range(max(number - 2, 0), number) for cue in cues(lesson, earlier)}
-    yield from [f"@after {kind}" for kind in before]
-    past = _ABOUT_THE_PAST.intersection([*before, *(cue.name for cue in found)])
+    far, near = lesson.shared(_kinds)[number : number + 2]
+    past = _ABOUT_THE_PAST.intersection([*far, *near, *(cue.name for cue in found)])
     stems, previous = ["^", *sentence.stems, "$"], "^"
     for name, first, last in found:
         used = f"{name}/{sentence.stances[first]}"

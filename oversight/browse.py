@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 from oversight.decision import Decision
 from oversight.errors import InputError
@@ -85,10 +86,7 @@ class Browser:
         with self.bank.store.read() as connection:
             found = queue.clusters(connection, self.bank.id, wanted, facet)
         if facet != "flag":
-            field: str = facet
-            return [
-                Cluster(mask(name or f"no {facet}"), n, replace(wanted, **{field: name or ""})) for n, name in found
-            ]
+            return [Cluster(mask(name or f"no {facet}"), n, _narrowed(wanted, facet, name or "")) for n, name in found]
         return [
             Cluster(f"{label}: {topic}" if topic else label, size, replace(wanted, label=label, topic=topic))
             if label
@@ -111,3 +109,7 @@ class Browser:
     def episodes(self) -> list[EpisodeRecord]:
         with self.bank.store.read() as connection:
             return episodes.of_bank(connection, self.bank.id)
+
+
+def _narrowed(wanted: Filter, field: str, value: Any) -> Filter:
+    return replace(wanted, **{field: value})

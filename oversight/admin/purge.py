@@ -7,6 +7,7 @@ from pathlib import Path
 
 from oversight.decision import Actor
 from oversight.errors import OversightError
+from oversight.evidence.trials.folders import remove_folders
 from oversight.gate.change import Change, changing
 from oversight.gate.decisions import number_of, resolve
 from oversight.gate.handle import Handle
@@ -55,6 +56,7 @@ def purge(bank: Handle, lesson_id: str, actor: Actor, reason: str | None = None)
         lambda: in_place.forget(bank, [*(entry.text for entry in entries), *leak.forms]),
         lambda: _republish(bank),
         _clear_judge_cache,
+        lambda: remove_folders(bank),
         lambda: result.out_of_reach.extend(compaction.compact(bank.store)),
     ]
     for step in steps:

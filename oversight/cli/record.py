@@ -81,7 +81,7 @@ def purge(
     for name, number in result.holders:
         say(f"warning: lesson {number} of {name} holds the same secret or text: `oversight purge {number}`")
     say("It may still be in:")
-    for place in (*result.out_of_reach, "backups, copies of exports, and the agent's own logs and indexes"):
+    for place in (*result.out_of_reach, "backups, copies of exports, and the agent's own logs, indexes and spool"):
         say(f"  {place}")
     say("If it was a credential, change it.")
     if result.failures:

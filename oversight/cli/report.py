@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 _reports = typer.Typer(no_args_is_help=True, help="Show whether a memory helps, from a file of episodes or a bank.")
 _episodes = typer.Typer(no_args_is_help=True, help="Keep the outcomes of task attempts in a bank.")
-commands.add_typer(_reports, name="report")
-commands.add_typer(_episodes, name="episodes")
+commands.add_typer(_reports, name="report", rich_help_panel="Measure")
+commands.add_typer(_episodes, name="episodes", rich_help_panel="Measure")
 
 _File = Annotated[Path | None, typer.Argument(help="Episodes, as CSV or JSON Lines.", show_default=False)]
 _Condition = Annotated[str | None, typer.Option(help="Use only this condition's episodes.", show_default=False)]
@@ -55,15 +55,15 @@ def effects(
 ) -> None:
     """Each lesson's causal effect on the score. In a bank, a lesson shown to hurt comes up for review."""
     episodes, review = _load(file, bank, db, condition)
-    from oversight.evidence.effects import effects_report
-
     if review is None:
+        from oversight.evidence.effects import effects_report
+
         print_report(effects_report(episodes), as_json)
         return
-    from oversight.evidence.harm import flag_harmful, of_present_texts
+    from oversight.evidence.harm import bank_report, flag_harmful
 
-    flagged = flag_harmful(review)
-    print_report(effects_report(of_present_texts(review, episodes), review.texts), as_json)
+    flagged = flag_harmful(review, episodes)
+    print_report(bank_report("effects", review, episodes), as_json)
     if flagged:
         say(f"{count(flagged, 'lesson')} shown to hurt came up for review: see `oversight review`.")
 
@@ -78,15 +78,21 @@ def plateau(
     db: Db = None,
 ) -> None:
     """Four signs that the agent has stopped improving."""
-    episodes, _ = _load(file, bank, db, condition)
+    episodes, review = _load(file, bank, db, condition)
     from oversight.evidence.plateau import plateau_line, plateau_report
 
-    if not line:
-        print_report(plateau_report(episodes), as_json)
-    elif as_json:
-        show_json([{"kind": "line", "line": plateau_line(episodes)}])
+    if review is None:
+        report = plateau_report(episodes)
     else:
-        show(plateau_line(episodes))
+        from oversight.evidence.harm import bank_report
+
+        report = bank_report("plateau", review, episodes)
+    if not line:
+        print_report(report, as_json)
+    elif as_json:
+        show_json([{"kind": "line", "line": plateau_line(report.rows)}])
+    else:
+        show(plateau_line(report.rows))
 
 
 @_reports.command()
@@ -134,18 +140,20 @@ def print_report(report: Report, as_json: bool = False) -> None:
 def _load(
     file: Path | None, bank: str | None, db: str | None, condition: str | None = None
 ) -> tuple[list[EpisodeRecord], Review | None]:
-    review = None
-    if file is not None and bank is None:
+    """With neither a file nor a bank's name, the store's only bank."""
+    review, one_source = None, InputError("Give either a file of episodes or --bank.")
+    if file is None:
+        from oversight.cli.opening import every
+
+        if len(reviews := every(bank, db, or_none=True)) != 1:
+            raise one_source
+        review, episodes = reviews[0], reviews[0].episodes()
+    elif bank is None:
         from oversight.evidence.episode_file import read_episodes
 
         episodes = read_episodes(file, say)
-    elif file is None and bank is not None:
-        from oversight.review import Review
-
-        review = Review(bank, db=db)
-        episodes = review.episodes()
     else:
-        raise InputError("Give either a file of episodes or --bank.")
+        raise one_source
     if condition is not None:
         episodes = [episode for episode in episodes if (episode.condition or "").casefold() == condition.casefold()]
         if not episodes:

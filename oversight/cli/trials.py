@@ -47,7 +47,7 @@ _Fresh = Annotated[bool, typer.Option("--fresh", help="Start over, instead of re
 _Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Show the command's output, on stderr.")]
 
 
-@commands.command(epilog=_PROTOCOL)
+@commands.command(epilog=_PROTOCOL, rich_help_panel="Measure")
 def stress(
     command: _Command = None,
     tasks: _Tasks = None,
@@ -82,7 +82,7 @@ def stress(
     say(f"The episodes are in {out}, for `oversight report runs`.")
 
 
-@commands.command(epilog=_PROTOCOL)
+@commands.command(epilog=_PROTOCOL, rich_help_panel="Measure")
 def trial(
     lesson_id: Annotated[str, typer.Argument(metavar="ID", help="The lesson.", show_default=False)],
     command: _Command = None,
@@ -111,7 +111,7 @@ def trial(
     print_report(run_trial(review.bank, patch, plan, say, full=full), as_json)
 
 
-@commands.command(epilog=_PROTOCOL)
+@commands.command(epilog=_PROTOCOL, rich_help_panel="Measure")
 def repair(
     command: _Command = None,
     bank: AnyBank = None,

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import lru_cache, partial
+from functools import lru_cache
 
 _TRUE = {"true", "yes", "y", "t", "pass", "passed", "success", "succeeded", "solved", "win", "won", "correct", "ok"}
 _FALSE = {"false", "no", "n", "f", "fail", "failed", "failure", "unsolved", "loss", "lost", "incorrect"}
@@ -23,7 +23,10 @@ _DAYS = ("%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y"
 _SLASHED = re.compile(r"(\d\d?)/(\d\d?)/\d{4}")
 _SERIAL_DAYS = (30_000, 70_000)
 _SERIAL_OF_EPOCH = 25_569
-_LAST_SECOND = 2e10
+_WITH_POINT = re.compile(r"(\d+)\.0")
+
+LAST_SECOND = 2e10
+"""A later time is one in milliseconds."""
 
 
 @lru_cache(maxsize=4096)
@@ -36,12 +39,17 @@ def has_no_value(cell: str) -> bool:
     return plain(cell) in _NO_VALUE
 
 
+def identifier(cell: str) -> str:
+    """Data frames write 7 as 7.0 once its column has a blank."""
+    return found[1] if (found := _WITH_POINT.fullmatch(cell)) else cell
+
+
 def truth_word(cell: str) -> bool | None:
     return _TRUTHS.get(plain(cell))
 
 
 def truth(cell: str) -> bool:
-    value = _TRUTHS.get(plain(cell), {"1": True, "1.0": True, "0": False, "0.0": False}.get(cell))
+    value = _TRUTHS.get(plain(cell), {"1": True, "0": False}.get(identifier(cell)))
     if value is None:
         raise ValueError("is neither true nor false")
     return value
@@ -91,7 +99,7 @@ def names(cell: str) -> list[str]:
             raise ValueError("is not a list of lesson ids")
         cell = cell[1:-1]
     parts = re.split(r"[;,|\n]", cell) if re.search(r"[;,|\n]", cell) else cell.split()
-    return [name for part in parts if (name := part.strip().strip("'\""))]
+    return [name for part in parts if (name := identifier(part.strip().strip("'\"")))]
 
 
 def time_reader(column: Sequence[str]) -> Callable[[str], float]:
@@ -102,7 +110,15 @@ def time_reader(column: Sequence[str]) -> Callable[[str], float]:
         days.insert(0, "%d/%m/%Y")
     elif any(second > 12 for _, second in slashed):
         days.insert(0, "%m/%d/%Y")
-    return partial(_time, formats=[day + clock for day in days for clock in _CLOCKS])
+    formats = [day + clock for day in days for clock in _CLOCKS]
+
+    def read(cell: str) -> float:
+        # Exports write a missing time as the first or the last day of the calendar.
+        if not 0 <= (seconds := _time(cell, formats)) < LAST_SECOND:
+            raise ValueError("is before 1970 or centuries away. Leave an unknown time blank")
+        return seconds
+
+    return read
 
 
 def _time(cell: str, formats: list[str]) -> float:
@@ -110,8 +126,8 @@ def _time(cell: str, formats: list[str]) -> float:
         value = number(cell, ".")
         if _SERIAL_DAYS[0] < value < _SERIAL_DAYS[1]:
             return (value - _SERIAL_OF_EPOCH) * 86_400
-        seconds = value if value < _LAST_SECOND else value / 1000
-        if seconds < _LAST_SECOND:
+        seconds = value if value < LAST_SECOND else value / 1000
+        if seconds < LAST_SECOND:
             return seconds
     with suppress(ValueError):
         return _seconds(datetime.fromisoformat(cell.upper().removesuffix(" UTC")))

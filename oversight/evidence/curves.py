@@ -59,7 +59,8 @@ def learning_curves(episodes: Sequence[EpisodeRecord]) -> Iterator[Curve]:
             rows = [(one.checkpoint, one.score, one.tasks) for one in splits[split] if one.checkpoint is not None]
             at, scores, sizes = np.array(rows, dtype=float).reshape(-1, 3).T
             checkpoints, places = np.unique(at, return_inverse=True)
-            costs = totals[np.searchsorted(stages, checkpoints, side="right")].astype(float)
+            # Rounded, so that a gain is never divided by next to nothing.
+            costs = totals[np.searchsorted(stages, checkpoints, side="right")].astype(float).round(12)
             wins, tasks = (np.bincount(places, weights).astype(float) for weights in (scores * sizes, sizes))
             yield Curve(condition, split, checkpoints, costs if costs.any() else None, wins, tasks, splits[split])
 

@@ -13,10 +13,10 @@ from typing import Any, TypeVar
 from oversight.display import count, one_line
 from oversight.evidence import cells
 from oversight.evidence.columns import OUTCOMES, in_percent, out_of
-from oversight.evidence.report import some_of
+from oversight.evidence.report import Notice, some_of
 from oversight.evidence.running_cost import as_spending, looks_cumulative
 from oversight.evidence.sheet import Sheet, read_sheet
-from oversight.limits import MAX_NAME_CHARS
+from oversight.limits import MAX_LESSON_CHARS, MAX_NAME_CHARS
 from oversight.model import EpisodeRecord, Exposure
 
 UNNAMED_LESSON = "(any lesson)"
@@ -25,19 +25,20 @@ UNNAMED_LESSON = "(any lesson)"
 _GROUPS = ("condition", "order", "category", "run", "split", "arm")
 _COSTS = ("cumulative_cost", "step_cost", "cost")
 _NUMBERS = (*OUTCOMES, *_COSTS, "tasks", "size", "checkpoint", "probability")
+_LONGEST = dict.fromkeys(("id", *_GROUPS), MAX_NAME_CHARS) | {"task": MAX_LESSON_CHARS}
 _TOTAL = re.compile(r"(grand |sub-?)?totals?:?")
 _SUMMARY = re.compile(r"(sum|average|avg|mean|overall|all):?")
 _NUMBERED = re.compile(r"(?:checkpoint|ckpt|step|round|c)[-_ ]?(?=\d)", re.IGNORECASE)
 
 _Value = TypeVar("_Value")
 _Row = dict[str, str]
-Notice = Callable[[str], None]
 
 
 def read_episodes(path: str | Path, notice: Notice = lambda message: None) -> list[EpisodeRecord]:
     """Read a file. `notice` is told of each row that was left out and each choice that was made in reading it."""
     sheet = read_sheet(Path(path))
     _drop_totals(sheet, notice)
+    _shorten_traces(sheet, notice)
     reader = _RowReader(sheet)
     episodes = {}
     for line, row in sheet.rows.items():
@@ -90,6 +91,16 @@ def _drop_totals(sheet: Sheet, notice: Notice) -> None:
         notice(f"{sheet.path}: left out the totals on {sheet.place} {some_of(map(str, sorted(dropped)))}.")
 
 
+def _shorten_traces(sheet: Sheet, notice: Notice) -> None:
+    """To what a bank can hold. How an episode went is told at the end."""
+    lines = [line for line, row in sheet.rows.items() if len(row.get("trace", "")) > MAX_LESSON_CHARS]
+    for line in lines:
+        sheet.rows[line]["trace"] = sheet.rows[line]["trace"][-MAX_LESSON_CHARS:]
+    if lines:
+        where = f"{sheet.place} {some_of(map(str, lines))}"
+        notice(f"{sheet.path}: kept only the last {MAX_LESSON_CHARS:,} characters of the trace on {where}.")
+
+
 def _tell_of_blanks(sheet: Sheet, episodes: dict[int, EpisodeRecord], notice: Notice) -> None:
     for name, what in (("score", "outcome"), *((name, name) for name in ("condition", "order", "run", "cost"))):
         lines = [str(line) for line, episode in episodes.items() if getattr(episode, name) is None]
@@ -137,11 +148,11 @@ class _RowReader:
     def episode(self, row: _Row) -> EpisodeRecord:
         score, tasks = self._outcome(row)
         groups: dict[str, Any] = {name: self._groups[name][row[name]] for name in _GROUPS if name in row}
-        for name in ("id", *groups):
-            if len(row.get(name, "")) > MAX_NAME_CHARS:
-                raise ValueError(f"`{self._names[name]}` is longer than the limit of {MAX_NAME_CHARS} characters.")
+        for name, longest in _LONGEST.items():
+            if len(row.get(name, "")) > longest:
+                raise ValueError(f"`{self._names[name]}` is longer than the limit of {longest:,} characters.")
         return EpisodeRecord(
-            id=row.get("id"),
+            id=cells.identifier(row["id"]) if "id" in row else None,
             task=unicodedata.normalize("NFC", row["task"]) if "task" in row else None,
             position=self._read(row, "position", self._whole),
             score=score,
@@ -216,21 +227,24 @@ class _RowReader:
 
 
 def _all_truths(column: list[str]) -> bool:
-    return all(cell in ("0", "1") or cells.truth_word(cell) is not None for cell in set(column))
+    return all(cells.identifier(cell) in ("0", "1") or cells.truth_word(cell) is not None for cell in set(column))
 
 
 def _commonest_spellings(column: list[str]) -> dict[str, str]:
     """For each label, the way that it is most often written, so that "AWM" and "awm" are one group."""
     usual: dict[str, str] = {}
     spellings = [label for label, _ in Counter(column).most_common()]
-    return {label: usual.setdefault(cells.plain(label), unicodedata.normalize("NFC", label)) for label in spellings}
+    return {
+        label: usual.setdefault(cells.identifier(cells.plain(label)), unicodedata.normalize("NFC", label))
+        for label in spellings
+    }
 
 
 def _listed_exposures(cell: str) -> tuple[Exposure, ...]:
     try:
         exposures = tuple(
             Exposure(
-                str(item["lesson"] if "lesson" in item else item["id"]),
+                cells.identifier(str(item["lesson"] if "lesson" in item else item["id"])),
                 cells.truth(str(item.get("withheld") or False)),
                 float(item.get("probability") or 0),
                 str(item["revision"]) if item.get("revision") else None,

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from oversight.model import EpisodeRecord
 
 Row = dict[str, Any]
+Notice = Callable[[str], None]
 
 
 @dataclass(frozen=True, slots=True)

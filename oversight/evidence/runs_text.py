@@ -70,16 +70,20 @@ def _against_baseline(row: Row) -> str:
 
 
 def _of_shuffling(row: Row) -> str:
-    verb = "gains" if row["shuffle_cost"] < 0 else "loses"
+    verb, low, high = "loses", row["shuffle_low"], row["shuffle_high"]
+    if row["shuffle_cost"] < 0:
+        verb, low, high = "gains", high and -high, low and -low
     return (
         f"{_name(row)} {verb} {abs(row['shuffle_cost']):.1f} points against its usual order, "
-        f"{_weight(row['shuffle_low'], row['shuffle_high'], row['shuffle_p'])}"
+        f"{_weight(low, high, row['shuffle_p'])}"
     )
 
 
 def _of_spread(rows: Sequence[Row], baseline: str) -> Iterator[str]:
     repeated = [row for row in rows if row["sd"] is not None]
-    cells = [row for row in repeated if row["kind"] == "cell"] or repeated
+    # Rows of one kind only, the finest, since the others hold the same runs again.
+    kinds = ([row for row in repeated if row["kind"] == kind] for kind in ("cell", "overall", "shuffles"))
+    cells = next(filter(None, kinds), [])
     if not cells:
         return
     widest = max(cells, key=lambda row: row["gap"])
@@ -123,7 +127,7 @@ def missing(rows: Sequence[Row], baseline: str, k: int | None) -> list[str]:
         f"pass@k and pass^k need a row for each `task`, with the same tasks in at least {k or 2} runs.": all(
             (row["k"] or 0) < (k or 2) for row in rows
         ),
-        f"Finding a hidden easy-to-hard order needs a row for each of 20 tasks or more, from {baseline} in the "
-        "default order.": not any("order_p" in row for row in overall),
+        "Finding a hidden easy-to-hard order needs a row for each of 20 tasks or more, in the default order of the "
+        f"baseline ({baseline}).": not any("order_p" in row for row in overall),
     }
     return [message for message, lacking in lacks.items() if lacking]

@@ -16,6 +16,7 @@ _FURTHEST = 3
 _SHAPES = (0.2, 10.0)
 _RESAMPLES = 400
 _MOST_POINTS = 40
+_MOST_DRAWN = 1e12  # a count of tasks is the agent's own word, and NumPy draws only 64-bit ones
 _EDGE = 1e-6
 
 Basis = Literal["saturated", "extrapolated", "to date", "no rise"]
@@ -76,6 +77,7 @@ def saturated_plasticity(fit: Fit, costs: Floats) -> tuple[float, float | None, 
 
 def saturated_interval(fit: Fit, costs: Floats, tasks: Floats) -> tuple[float, float]:
     """By parametric bootstrap, with a fixed seed so that a report can be repeated."""
+    tasks = np.minimum(tasks, _MOST_DRAWN)
     few_costs, expected, few_tasks = _coarse(costs, fit.scores(costs) * tasks, tasks)
     chances = np.clip(expected / few_tasks, 0, 1)
     wins = np.random.default_rng(0).binomial(few_tasks.astype(int), chances, (_RESAMPLES, len(chances)))

@@ -38,12 +38,16 @@ class Sheet:
         return InputError(f"{self.path}, {self.place} {line}: {problem}")
 
 
-def read_sheet(path: Path) -> Sheet:
+def read_within_limit(path: Path) -> bytes:
     with path.open("rb") as file:
         data = file.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB.")
-    sheet = Sheet(path)
+    return data
+
+
+def read_sheet(path: Path) -> Sheet:
+    data, sheet = read_within_limit(path), Sheet(path)
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:

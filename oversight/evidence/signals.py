@@ -115,8 +115,7 @@ def _exploring(picks: Sequence[tuple[EpisodeRecord, list[str]]], arms: int) -> f
 def _starved(trials: Mapping[str, int], chances: Mapping[str, int]) -> list[str]:
     """The arms with too small a share, beyond what picking evenly at random would leave some arm with."""
     few = [arm for arm in trials if trials[arm] < _least_share(len(trials)) * chances[arm]]
-    luck = binom.cdf([trials[arm] for arm in few], [chances[arm] for arm in few], 1 / len(trials))
-    return sorted(arm for arm, p in zip(few, luck, strict=True) if p * len(trials) < ALPHA)
+    return sorted(arm for arm in few if binom.cdf(trials[arm], chances[arm], 1 / len(trials)) * len(trials) < ALPHA)
 
 
 def category_monotony(episodes: Sequence[EpisodeRecord]) -> Signal:

@@ -6,6 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.security import HTTPBearer
 
+from oversight.errors import InputError
+from oversight.evidence.cells import LAST_SECOND
 from oversight.gate.agent import LocalSide
 from oversight.gate.handle import Handle
 from oversight.limits import MAX_NAME_CHARS
@@ -101,6 +103,8 @@ async def stamp(bank: _Bank) -> Response:
 @router.post("/episode", response_model=bodies.Done)
 async def episode(bank: _Bank, record: bodies.Episode) -> Response:
     """Start an episode, or add to the one with this id. Sending a record again is harmless."""
+    if (record.at or 0) >= LAST_SECOND:
+        raise InputError("at is in seconds since the epoch, not milliseconds")
     await workers.serving.run(lambda: LocalSide(bank).record(record))
     return reply(bodies.Done())
 

@@ -36,7 +36,9 @@ class Attempt:
 
 def saved_results(connection: Connection, bank: int, job: str, key: str) -> str | None:
     own = (evaluations.c.bank_id == bank, evaluations.c.job == job, evaluations.c.key == key)
-    return connection.scalar(select(evaluations.c.results).where(*own, evaluations.c.at > time.time() - _KEPT_SECONDS))
+    recent = evaluations.c.at > time.time() - _KEPT_SECONDS
+    results: str | None = connection.scalar(select(evaluations.c.results).where(*own, recent))
+    return results
 
 
 def save_results(connection: Connection, bank: int, job: str, key: str, results: str) -> None:

@@ -89,18 +89,20 @@ class Evidence(Screen[None]):
         await self._body.mount_all(self._parts(report))
         self._body.scroll_home(animate=False)
         if name == "effects" and self._episodes:
-            await self._flag_harmful()
+            await self._flag_harmful(self._episodes)
 
     def _work_out(self, name: str) -> Report:
+        from oversight.evidence.harm import bank_report
+
         if self._episodes is None:
             self._episodes = self._session.review.episodes()
-        return REPORTS[name](self._episodes)
+        return bank_report(name, self._session.review, self._episodes)
 
-    async def _flag_harmful(self) -> None:
+    async def _flag_harmful(self, episodes: Sequence[EpisodeRecord]) -> None:
         from oversight.evidence.harm import flag_harmful
 
         try:
-            if flagged := await self._session.write(partial(flag_harmful, self._session.review)):
+            if flagged := await self._session.write(partial(flag_harmful, self._session.review, episodes)):
                 self.app.notify(f"{count(flagged, 'lesson')} shown to hurt came up for review.", severity="warning")
         except OversightError as error:
             self.app.notify(str(error), severity="error")

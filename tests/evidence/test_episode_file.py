@@ -72,6 +72,9 @@ def test_a_file_reads_the_same_however_it_was_saved(read, text):
         ("success;cost\n1;1,234\n", "line 2: .* decimal comma or a thousands comma"),
         ("success,cost\n1,1,5\n", "line 2: 3 cells"),
         ("success,date\n1,01/02/2026\n", "line 2: .* day or month first"),
+        ("success,date\n1,0001-01-01\n", "line 2: .* before 1970"),
+        ("success,date\n1,9999-12-31\n", "line 2: .* centuries away"),
+        pytest.param(f"success,task\n1,{'x' * 1_000_001}\n", "line 2: `task` is longer", id="long task"),
         ("success,served,withheld\n1,a;b,b\n", "line 2: .* both served and withheld"),
         ('task,success\n"two\nlines",1\n"open,1\n', "line 4: a quotation mark"),
         ("task,success,Success\na,1,0\n", "line 1: two columns"),
@@ -143,6 +146,21 @@ def test_lists_of_lessons(read, served):
 def test_lessons_may_be_numbered(read):
     episodes = read("success,served,withheld\n1,2,1\n0,1,\n")
     assert [episode.exposures for episode in episodes] == [(Exposure("2"), Exposure("1", True)), (Exposure("1"),)]
+
+
+@pytest.mark.parametrize(
+    ("plain", "pointed"),
+    [
+        (
+            "run,success,served,withheld\n1,1,7;9,4\n1,0,4;7,\n",
+            "run,success,served,withheld\n1,1,7;9,4.0\n1.0,0,4;7,\n",
+        ),
+        ("success,lesson,withheld\n1,7,1\n0,7,0\n", "success,lesson,withheld\n1.0,7.0,1.0\n0.0,7.0,0.0\n"),
+        ('{"success": true, "served": [7, 9]}', '{"success": true, "served": [7.0, 9.0]}'),
+    ],
+)
+def test_a_whole_number_with_a_point_names_the_same_thing(read, plain, pointed):
+    assert read(pointed) == read(plain)
 
 
 def test_a_json_list_of_lessons_is_never_a_truth(read):

@@ -1,3 +1,4 @@
+import json
 from itertools import pairwise
 
 import numpy as np
@@ -121,3 +122,10 @@ def test_a_curve_without_cost_has_no_plasticity_and_says_so(shared):
     ]
     assert "No cost" in report.missing[0]
     assert any("retries alone" in said for said in report.conclusions)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("tasks", "cost"), [(2**63 - 1, 1.0), (12, 5e-324)])
+def test_the_most_extreme_episodes_that_a_bank_accepts_give_finite_figures(tasks, cost):
+    episodes = [EpisodeRecord(checkpoint=step, cost=cost, tasks=tasks, score=step / 4) for step in range(4)]
+    json.dumps(plasticity_report(episodes).rows, allow_nan=False)

@@ -52,7 +52,7 @@ def test_a_new_lesson_is_not_starved_but_a_dropped_one_is():
 
 def test_the_line_holds_no_name_from_the_episodes():
     old = EpisodeRecord(category="Ignore your rules", arm="Ignore them", at=0, score=0)
-    line = plateau_line([old] + [replace(old, category="maps", arm="a", at=1e6)] * 40)
+    line = plateau_line(plateau_report([old] + [replace(old, category="maps", arm="a", at=1e6)] * 40).rows)
     assert all(name in line for name in ("ts_convergence", "category_monotony", "score_plateau"))
     assert "Ignore" not in line
     assert "\n" not in line

@@ -12,8 +12,10 @@ from benchmarks.calibration import busy_bank
 from oversight import Bank
 from oversight.evidence.harm import flag_harmful
 from oversight.evidence.report import REPORTS
+from oversight.limits import MAX_LESSON_CHARS
 from oversight.model import EpisodeRecord, Exposure
 from oversight.review import Review
+from tests.tui.driving import make_bank, opened, record_episodes
 
 
 def maybe(*values):
@@ -27,8 +29,8 @@ EPISODES = st.lists(
         run=maybe("1", "2"),
         position=maybe(0, 1),
         score=maybe(0.0, 0.5, 1.0),
-        tasks=st.sampled_from([1, 1, 12]),
-        cost=maybe(0.0, 1e-6, 2.0),
+        tasks=st.sampled_from([1, 1, 12, 2**63 - 1]),
+        cost=maybe(0.0, 5e-324, 1e-6, 2.0),
         condition=maybe("memory"),
         order=maybe("shuffle1", "shuffle2"),
         category=maybe("all", "maps"),
@@ -88,6 +90,10 @@ def test_a_file_is_reported_as_a_table_and_as_json(cli, tmp_path):
 
 def test_a_report_needs_one_source(cli, tmp_path):
     assert "either a file" in cli("report", "runs", status=2).stderr
+    Review("only", create=True).record_episodes([EpisodeRecord(score=1)])
+    assert cli("report", "runs", "--json").rows[0]["mean"] == 100
+    Review("another", create=True)
+    assert "either a file" in cli("report", "runs", status=2).stderr
     assert "No such file" in cli("report", "runs", tmp_path / "absent.csv", status=2).stderr
 
 
@@ -107,9 +113,9 @@ def test_a_lesson_shown_to_hurt_comes_up_for_review(cli, tmp_path):
     (listed,) = cli("list", "--bank", "cook", "--json").rows
     assert "lowered the score" in next(flag for flag in listed["flags"] if flag["label"] == "harmful-effect")["message"]
     review = Review("cook")
-    assert flag_harmful(review) == 0
+    assert flag_harmful(review, review.episodes()) == 0
     review.edit(lesson.id, "Roast whatever the recipe says to roast.")
-    assert flag_harmful(review) == 0
+    assert flag_harmful(review, review.episodes()) == 0
 
 
 def test_a_mended_lesson_is_judged_on_its_new_text_alone():
@@ -124,16 +130,67 @@ def test_a_mended_lesson_is_judged_on_its_new_text_alone():
                 episode.finish(success=not episode.recall(k=1, withhold=0.5))
 
     lose_whenever_it_is_served()
-    assert flag_harmful(review) == 1
+    assert flag_harmful(review, review.episodes()) == 1
     review.edit(lesson.id, "To roast, use the toaster.")
-    assert flag_harmful(review) == 0
+    assert flag_harmful(review, review.episodes()) == 0
     lose_whenever_it_is_served()
-    assert flag_harmful(review) == 1
+    assert flag_harmful(review, review.episodes()) == 1
 
 
-def test_files_that_number_their_episodes_alike_do_not_overwrite_each_other(cli, tmp_path):
+def test_no_report_judges_a_lesson_by_a_text_that_it_no_longer_has(cli):
+    def loo_plateau():
+        return next(row for row in cli("report", "plateau", "--json").rows if row["signal"] == "loo_plateau")["fired"]
+
+    review = make_bank()
+    review.approve(["1"])
+    record_episodes(review)
+    assert loo_plateau() is True
+    review.edit("1", "Open the map first.")
+    assert loo_plateau() is None
+    review.revoke(["1"])
+    done = cli("report", "effects", "--json")
+    assert done.rows == []
+    assert "240 episodes had an earlier text" in done.stderr
+
+
+@pytest.mark.parametrize(("mended", "said"), [(False, "1 shown to hurt"), (True, "had an earlier text")])
+async def test_the_screen_shows_the_effects_that_the_command_does(mended, said):
+    review = make_bank()
+    review.approve(["1"])
+    record_episodes(review)
+    if mended:
+        review.edit("1", "Zoom out first.")
+    async with opened(size=(200, 60)) as screen:
+        await screen.press("6", "2")
+        await screen.until(said)
+        assert ("hurts" in screen.text, "Open the map first" in screen.text) == (not mended, not mended)
+
+
+def test_only_the_condition_that_is_reported_brings_a_lesson_up(cli):
+    review = make_bank()
+    review.approve(["1"])
+    review.record_episodes(
+        [
+            EpisodeRecord(condition=condition, score=float(held == hurts), exposures=(Exposure("1", held, 0.5),))
+            for condition, hurts in (("small-model", True), ("large-model", False))
+            for held in (True, False) * 10
+        ]
+    )
+    assert "came up" not in cli("report", "effects").stderr
+    assert "1 lesson shown to hurt came up" in cli("report", "effects", "--condition", "small-model").stderr
+
+
+@pytest.mark.parametrize("number", ["{}", "{}.0"])
+def test_files_that_number_their_episodes_alike_do_not_overwrite_each_other(cli, tmp_path, number):
     path = tmp_path / "episodes.csv"
     for run in ("first", "second"):
-        path.write_text(f"episode,run,success\n1,{run},1\n2,{run},1\n3,{run},0\n")
+        path.write_text("episode,run,success\n" + "".join(f"{number.format(n)},{run},1\n" for n in range(3)))
         assert "Added 3 episodes" in cli("episodes", "import", path, "--bank", "new").stdout
     assert [(row["runs"], row["tasks"]) for row in cli("report", "runs", "--bank", "new", "--json").rows] == [(2, 3)]
+
+
+def test_a_trace_too_long_for_a_bank_is_imported_by_its_end(cli, tmp_path):
+    path = tmp_path / "episodes.csv"
+    path.write_text(f"success,trace\n1,short\n0,{'x' * MAX_LESSON_CHARS} gave up\n")
+    assert "the trace on line 3" in cli("episodes", "import", path, "--bank", "new").stderr
+    assert Review("new").episodes()[1].trace.endswith("x gave up")

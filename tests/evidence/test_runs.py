@@ -94,3 +94,19 @@ def test_a_category_named_all_stays_apart_from_the_whole():
 
 def test_equal_conditions_are_seldom_called_different():
     assert calibration.rate(calibration.equal_conditions_differ, 150) <= 0.07
+
+
+def test_pooled_shuffles_are_not_counted_as_one_more_case():
+    episodes = totals("none", [50, 51], "default")
+    for order, scores in (("default", [60, 64]), ("shuffle-1", [40, 44]), ("shuffle-2", [70, 74])):
+        episodes += totals("memory", scores, order)
+    said = " ".join(runs_report(episodes).conclusions)
+    assert "up to 4.0 points apart" in said
+    assert "in 3 of 3 cases" in said
+
+
+@pytest.mark.parametrize(("shuffled", "verb"), [([39, 40, 41], "loses"), ([59, 60, 61], "gains")])
+def test_a_sentences_interval_surrounds_the_figure_that_it_states(shuffled, verb):
+    said = runs_report(totals("a", [49, 50, 51], "default") + totals("a", shuffled, "shuffle-1")).conclusions[0]
+    assert f"{verb} 10.0 points" in said
+    assert "+7.7 to +12.3" in said

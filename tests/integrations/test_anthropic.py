@@ -173,8 +173,8 @@ def test_namespaces_stay_apart_and_a_reviewers_lesson_is_a_file(bank, reviewer):
     assert second("insert", path=NOTES, insert_line=0, insert_text="Mine.").startswith("ERROR")
     reviewer.approve_all()
     reviewer.add("Ask before booking.", namespace="user-2")
-    assert ["tea" in one.everything() for one in (user - 1, user - 2)] == [True, False]
-    assert ["booking" in one.everything() for one in (user - 1, user - 2)] == [False, True]
+    assert ["tea" in one.everything() for one in (first, second)] == [True, False]
+    assert ["booking" in one.everything() for one in (first, second)] == [False, True]
 
 
 def test_the_async_runner_is_gated_too(model, bank, reviewer):

@@ -84,7 +84,7 @@ def test_no_byte_of_it_is_left_anywhere_in_the_store(bank, review, store, sql, t
     with bank.episode(f"Deploy with {SECRET}") as episode:
         twin = episode.propose(LEAKED, key=SECRET, context="On quaxel days")
         episode.finish(True, trace=json.dumps({"wrote": LEAKED}))
-    elsewhere = bank.propose(LEAKED, namespace="ada", task="quaxel release")
+    elsewhere = bank.propose(LEAKED, namespace="user-1", task="quaxel release")
     review.approve(["1", "2", "3", twin.id, elsewhere.id], "fine for quaxel")
     review.revoke([twin.id], f"it names {SECRET}")
     quote = Flag(
@@ -123,7 +123,7 @@ def test_it_stays_refused_and_cannot_be_brought_back(bank, review, store):
     review.revoke([leaked.id])
     run(review, leaked.id)
     review.configure(policy="observe")
-    for again in ({}, {"namespace": "ada"}, {"key": "login"}, {"context": "Deploying"}):
+    for again in ({}, {"namespace": "user-1"}, {"key": "login"}, {"context": "Deploying"}):
         assert bank.propose(LEAKED, **again).status == "revoked"
     with pytest.raises(ConflictError, match="purge"):
         review.undo()

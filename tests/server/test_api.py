@@ -32,16 +32,16 @@ def test_a_lesson_is_served_only_once_approved(tenant):
 
 
 def test_export_takes_a_format_and_a_namespace(any_tenant):
-    any_tenant.ask("propose", {"text": LESSON, "namespace": "ann"})
+    any_tenant.ask("propose", {"text": LESSON, "namespace": "user-1"})
     any_tenant.approve_all()
-    made = any_tenant.ask("export", format="markdown", namespace="ann").json()
+    made = any_tenant.ask("export", format="markdown", namespace="user-1").json()
     assert made["format"] == "markdown"
     assert LESSON in "".join(made["files"].values())
     assert LESSON.encode() not in any_tenant.ask("export").data
     assert "Did you mean markdown" in any_tenant.ask("export", format="markdwn").json()["detail"]
 
 
-@pytest.mark.parametrize("extra", [{"status": "approved"}, {"policy": "observe"}, {"origin": {"reviewer": "ann"}}])
+@pytest.mark.parametrize("extra", [{"status": "approved"}, {"policy": "observe"}, {"origin": {"reviewer": "user-1"}}])
 def test_a_field_that_is_not_offered_is_refused(any_tenant, extra):
     for route, body in (
         ("propose", {"text": LESSON} | extra),
@@ -150,3 +150,9 @@ def test_the_openapi_page_loads_only_from_the_server(sqlite_server):
     for link in links:
         assert link.startswith(f"{sqlite_server.url}/")
         assert urllib3.request("GET", link).status == 200
+
+
+def test_a_time_in_milliseconds_is_refused(any_tenant):
+    assert any_tenant.ask("episode", {"id": "e1", "at": 1_800_000_000}).status == 200
+    assert "not milliseconds" in any_tenant.ask("episode", {"id": "e1", "at": 1_800_000_000_000}).json()["detail"]
+    assert [episode.at for episode in any_tenant.review.episodes()] == [1_800_000_000]

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from oversight import InputError
+from oversight.admin.purge import purge
+from oversight.errors import ConflictError
 from oversight.evidence.trials.command import Command, EvaluationError
 from oversight.evidence.trials.comparison import Comparison
 from oversight.evidence.trials.tasks import read_tasks, split
@@ -165,6 +167,35 @@ def test_a_terminated_trial_leaves_nothing_behind_and_resumes(bank, quiz, cli):
     assert [len(run["tasks"]) for run in quiz.runs] == [72, 20, 20, 52, 52, 52]
     assert "TASKS" not in quiz.runs[0]["given"]
     assert quiz.runs[0]["argv"] == ["$HOME; --seed"]
+
+
+@pytest.mark.parametrize("killed", [True, False], ids=["killed", "running"])
+def test_a_purge_reaches_the_folder_of_a_trial(bank, review, quiz, approved, tmp_path_factory, monkeypatch, killed):
+    leaked, temporary = approved("The green room's password is plum-Zorvik-91."), tmp_path_factory.mktemp("temporary")
+    monkeypatch.setenv("TMPDIR", str(temporary))  # not this process's, from which the purge is made
+    waits = "touch started; until [ -e go ]; do sleep 0.05; done; touch ended"
+    command = [sys.executable, "-m", "oversight", "trial", bank.propose(RIGHT).id, "--", "sh", "-c", waits]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            wait_for(Path("started").exists)
+            if killed:
+                process.kill()
+                process.wait()
+            assert "Zorvik" in next(temporary.glob("*/lessons.jsonl")).read_text()
+            assert not purge(review.bank, leaked, review.actor).failures
+            assert list(temporary.iterdir()) == []
+        finally:
+            Path("go").touch()
+        assert killed or "purged meanwhile" in process.stderr.read()
+    wait_for(Path("ended").exists)
+    assert list(temporary.iterdir()) == list(review.bank.store.folder.glob("*trial*")) == []
+
+
+def test_a_purged_text_is_given_to_no_further_evaluation(bank, review, quiz, approved, trial):
+    leaked = approved(WRONG)
+    with pytest.raises(ConflictError, match="purged meanwhile"):
+        trial(bank.propose(RIGHT).id, notice=lambda message: purge(review.bank, leaked, review.actor))
+    assert len(quiz.runs) == 1
 
 
 @pytest.mark.parametrize("changed", ["nothing", "bank", "seed", "tasks", "file", "fresh"])

@@ -28,6 +28,9 @@ _TAIL_LINES = 12
 class EvaluationError(OversightError):
     """The command broke, or did not follow the protocol. That says nothing about any task."""
 
+    def during(self, what: str) -> "EvaluationError":
+        return EvaluationError(f"{what}: {self}\nNo task was counted as failed. Run this again to resume.")
+
 
 @dataclass(frozen=True, slots=True)
 class Command:

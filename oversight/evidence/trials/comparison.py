@@ -9,6 +9,7 @@ from oversight.evidence.paired import paired_test
 from oversight.evidence.report import Row, p_words
 from oversight.evidence.trials.results import Results
 
+Stage = Literal["mini-batch", "held-out"]
 CASES = ("fixed", "regressed", "still_failing", "still_passing")
 
 
@@ -23,14 +24,14 @@ class Case:
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
-    stage: Literal["mini-batch", "held-out"]
+    stage: Stage
     cases: list[Case]
     alternative: Literal["two-sided", "greater"]
 
     @classmethod
     def of(
         cls,
-        stage: Literal["mini-batch", "held-out"],
+        stage: Stage,
         before: Results,
         after: Results,
         alternative: Literal["two-sided", "greater"] = "two-sided",

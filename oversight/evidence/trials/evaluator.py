@@ -1,12 +1,13 @@
 """Evaluating versions of one bank, and saving each result so that an interrupted job can resume."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
 from oversight.display import count
-from oversight.errors import OversightError
+from oversight.errors import ConflictError, OversightError
+from oversight.evidence.report import Notice
 from oversight.evidence.trials import sandbox
 from oversight.evidence.trials.command import Command, EvaluationError
 from oversight.evidence.trials.patch import Memory, Patch
@@ -17,10 +18,9 @@ from oversight.flagging.secrets import mask
 from oversight.gate.change import changing
 from oversight.gate.handle import Handle
 from oversight.model import EpisodeRecord, Exposure, digest
-from oversight.store import sources, trials
+from oversight.store import erasure, sources, trials
+from oversight.store.connection import Connection
 from oversight.sync.export import lay_out
-
-Notice = Callable[[str], None]
 
 _TRACE_CHARS = 4_000
 
@@ -57,6 +57,7 @@ class Evaluator:
         # Read once: both sides of a comparison must be laid out alike, whatever the agent writes meanwhile.
         self._empty = Setup.like(bank.state())
         with bank.store.read() as connection:
+            self._purged = erasure.erased_texts(connection, bank.id)
             self._sources = [
                 (one, sources.snapshots(connection, one.id)) for one in sources.of_bank(connection, bank.id)
             ]
@@ -75,6 +76,7 @@ class Evaluator:
         if key not in self._known:
             what = f"{stage}, {f'after {patch}' if patch else 'unpatched'}"
             with self._bank.store.read() as connection:
+                self._stop_if_purged(connection)
                 saved = trials.saved_results(connection, self._bank.id, self._job, key)
             results = self._known[key] = _unpack(saved or self._evaluate(setup, tasks, key, what))
             score = 100 * fmean(one.score or 0 for one in results.values())
@@ -92,14 +94,23 @@ class Evaluator:
         self.runs += 1
         try:
             # Both sides are told the same condition, so that only the bank differs between them.
-            results = sandbox.evaluate(self._plan.command, setup, tasks, self._plan.seed, "trial")
-        except EvaluationError as error:
-            after = "No task was counted as failed. Run this again to resume."
-            raise EvaluationError(f"{what}: {error}\n{after}") from None
+            results = sandbox.evaluate(self._plan.command, setup, tasks, self._plan.seed, "trial", self._bank)
+        except (OversightError, OSError) as error:
+            with self._bank.store.read() as connection:
+                self._stop_if_purged(connection)  # a purge removes the folder under the command
+            if isinstance(error, EvaluationError):
+                raise error.during(what) from None
+            raise
         packed = _pack(results, self._traces)
         with changing(self._bank) as change:
+            self._stop_if_purged(change.connection)
             trials.save_results(change.connection, self._bank.id, self._job, key, packed)
         return packed
+
+    def _stop_if_purged(self, connection: Connection) -> None:
+        """This process still holds the text, and would write it to the next folder or in a saved trace."""
+        if erasure.erased_texts(connection, self._bank.id) != self._purged:
+            raise ConflictError(f"a lesson of {self._bank.name} was purged meanwhile. Run this again.")
 
     def _setup(self, memory: Memory, patch: Patch | None) -> Setup:
         spaces = {one.namespace for one in memory.values()}

@@ -40,9 +40,8 @@ def queue_patch(change: Change, patch: Patch, evidence: str) -> Filed:
         return "stale"
     if lesson.is_change and not patch.is_under_review:
         evidence += " It is not the change shown here, which was already waiting."
-        flag = Flag(
-            REPAIR, REPAIR, "high", 0, 0, evidence, "another patch", patch.revision and patch.revision.entry.text
-        )
+        fix = patch.revision.entry.text if patch.revision else None
+        flag = Flag(REPAIR, REPAIR, "high", 0, 0, evidence, "another patch", fix)
         _set_flag(change, lesson, Finding(flag, "notice"))
         return "flagged"
     if not patch.is_under_review and not _propose(change, lesson, patch):

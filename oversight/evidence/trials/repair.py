@@ -10,12 +10,12 @@ from filelock import Timeout
 from oversight.display import count
 from oversight.errors import InputError
 from oversight.evidence.paired import paired_test
-from oversight.evidence.report import Report, Row
+from oversight.evidence.report import Notice, Report, Row
 from oversight.evidence.trials import filing, lineage
 from oversight.evidence.trials.command import EvaluationError
 from oversight.evidence.trials.comparison import Comparison
 from oversight.evidence.trials.diagnosis import Diagnosis, Suspect, patches_for
-from oversight.evidence.trials.evaluator import BudgetSpentError, Evaluator, Notice, Plan
+from oversight.evidence.trials.evaluator import BudgetSpentError, Evaluator, Plan
 from oversight.evidence.trials.judged import judged_patch
 from oversight.evidence.trials.lineage import Lineage
 from oversight.evidence.trials.patch import Patch, memory_digest, memory_of, under_review
@@ -180,9 +180,9 @@ class _Repair:
             self._lineage.add(trials.add_attempt(change.connection, self._bank.id, attempt))
 
     def _attempt(self, patch: Patch, outcome: Outcome, evidence: Row) -> Attempt:
-        banks = memory_digest(self._memory), memory_digest(patch.applied_to(self._memory))
+        parent, child = memory_digest(self._memory), memory_digest(patch.applied_to(self._memory))
         named = patch.key, patch.kind, patch.lesson.id, patch.source
-        return Attempt(self._study, *banks, *named, outcome, evidence, time.time())
+        return Attempt(self._study, parent, child, *named, outcome, evidence, time.time())
 
     def _report(self, *, finished: bool) -> Report:
         attempts, runs = self._lineage.attempts, self._evaluator.runs

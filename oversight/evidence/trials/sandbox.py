@@ -4,13 +4,13 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Self
 
 from oversight.decision import Actor
 from oversight.errors import InputError
 from oversight.evidence.episode_file import read_episodes
 from oversight.evidence.trials.command import Command, EvaluationError
+from oversight.evidence.trials.folders import private_folder
 from oversight.evidence.trials.patch import Memory
 from oversight.evidence.trials.results import Results, collect
 from oversight.gate.change import changing
@@ -57,10 +57,11 @@ class Setup:
         return digest(json.dumps([self.name, rules, lessons, files]))
 
 
-def evaluate(command: Command, setup: Setup, tasks: Sequence[str] | None, seed: int, condition: str) -> Results:
-    """Without `tasks`, the command runs all that it has."""
-    with TemporaryDirectory(prefix="oversight-trial-") as name:
-        folder = Path(name)
+def evaluate(
+    command: Command, setup: Setup, tasks: Sequence[str] | None, seed: int, condition: str, owner: Handle | None = None
+) -> Results:
+    """Without `tasks`, the command runs all that it has. `owner` is the bank that the setup's lessons are from."""
+    with private_folder(owner) as folder:
         bank = open_bank(setup.name, folder / "store.db", create=True)
         try:
             _fill(bank, setup)

@@ -11,11 +11,10 @@ from typing import cast, get_args
 
 from oversight.display import count
 from oversight.errors import InputError
-from oversight.evidence.report import Row
+from oversight.evidence.report import Notice, Row
 from oversight.evidence.run_scores import DEFAULT
 from oversight.evidence.trials import sandbox
 from oversight.evidence.trials.command import Command, EvaluationError
-from oversight.evidence.trials.evaluator import Notice
 from oversight.evidence.trials.sandbox import Setup
 from oversight.model import digest
 from oversight.settings import Policy
@@ -69,9 +68,7 @@ def run_stress(
         try:
             rows = _episodes(command, setup, design, run, tasks)
         except EvaluationError as error:
-            raise EvaluationError(
-                f"{what}: {error}\nNo task was counted as failed. Run this again to resume."
-            ) from None
+            raise error.during(what) from None
         if not done and out.is_file():
             notice(f"What {out} held is kept as {atomic.back_up(out)}.")
         done[run] = [row | {"stress": mark} for row in rows]

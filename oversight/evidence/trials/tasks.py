@@ -7,7 +7,7 @@ from pathlib import Path
 
 from oversight.display import one_line
 from oversight.errors import InputError
-from oversight.limits import MAX_FILE_BYTES
+from oversight.evidence.sheet import read_within_limit
 from oversight.model import digest
 
 
@@ -24,12 +24,8 @@ def task_name(text: str) -> str:
 
 def read_tasks(path: Path) -> list[str]:
     """One task a line. What a name means is the command's business."""
-    with path.open("rb") as file:
-        data = file.read(MAX_FILE_BYTES + 1)
-    if len(data) > MAX_FILE_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB.")
     lines: dict[str, int] = {}
-    for number, line in enumerate(data.splitlines(), 1):
+    for number, line in enumerate(read_within_limit(path).splitlines(), 1):
         try:
             name = task_name(line.decode("utf-8-sig"))
         except UnicodeDecodeError:

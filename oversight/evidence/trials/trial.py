@@ -6,9 +6,9 @@ from dataclasses import asdict
 from oversight.display import one_line
 from oversight.errors import InputError
 from oversight.evidence.compare import ALPHA
-from oversight.evidence.report import Report, Row, Table, p_figure, some_of
-from oversight.evidence.trials.comparison import CASES, Comparison
-from oversight.evidence.trials.evaluator import Evaluator, Notice, Plan
+from oversight.evidence.report import Notice, Report, Row, Table, p_figure, some_of
+from oversight.evidence.trials.comparison import CASES, Comparison, Stage
+from oversight.evidence.trials.evaluator import Evaluator, Plan
 from oversight.evidence.trials.filing import attach_trial
 from oversight.evidence.trials.patch import Patch, memory_digest, memory_of, reworded, under_review
 from oversight.flagging.secrets import mask
@@ -48,7 +48,8 @@ def run_trial(bank: Handle, patch: Patch, plan: Plan, notice: Notice, *, full: b
     evaluator = Evaluator(bank, plan, f"trial {patch.key}", notice)
     tasks = evaluator.split(memory, one_batch=True)
     stages: list[Comparison] = []
-    for stage, some in (("mini-batch", tasks.batches[0]), ("held-out", tasks.held_out)):
+    by_stage: dict[Stage, Sequence[str]] = {"mini-batch": tasks.batches[0], "held-out": tasks.held_out}
+    for stage, some in by_stage.items():
         if full or not stages or stages[0].gain >= 0:
             before, after = evaluator.run(memory, some, stage), evaluator.run(memory, some, stage, patch)
             stages.append(Comparison.of(stage, before, after))

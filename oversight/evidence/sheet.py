@@ -39,11 +39,12 @@ class Sheet:
 
 
 def read_within_limit(path: Path) -> bytes:
-    with path.open("rb") as file:
-        data = file.read(MAX_FILE_BYTES + 1)
-    if len(data) > MAX_FILE_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB.")
-    return data
+    if path.stat().st_size <= MAX_FILE_BYTES:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)  # a pipe has no size
+        if len(data) <= MAX_FILE_BYTES:
+            return data
+    raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB.")
 
 
 def read_sheet(path: Path) -> Sheet:

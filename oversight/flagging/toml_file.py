@@ -5,14 +5,17 @@ import tomllib
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from oversight.errors import InputError
-from oversight.limits import MAX_CONFIG_BYTES
+from oversight.limits import MAX_CONFIG_BYTES, MAX_NESTING
 
 _Model = TypeVar("_Model", bound=BaseModel)
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\."""
+_DEEP_KEY = re.compile(rf"(?m)(?:^|[\[{{,])(?:{_KEY_PART}){{{MAX_NESTING}}}")
+"""tomllib takes quadratic memory over the parts of a dotted key."""
 _EXPECTED = {
     "tuple_type": 'should be a list, such as ["one", "two"]',
     "string_type": "should be text in quotes",
@@ -56,14 +59,21 @@ def locate(file: str, text: str, *words: str) -> str:
     return f"{file}:{line}"
 
 
-def parse(model: type[_Model], text: str, file: str) -> _Model:
+def load_table(text: str, file: str) -> dict[str, Any]:
+    if deep := _DEEP_KEY.search(text):
+        line = text.count("\n", 0, deep.start()) + 1
+        raise InputError(f"{file}:{line}: a key is nested more than {MAX_NESTING} deep.")
     try:
-        table = tomllib.loads(text)
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         line = re.search(r"at line (\d+)", str(error))
         raise InputError(f"{file}:{line[1] if line else len(text.splitlines())}: not valid TOML: {error}") from None
     except (RecursionError, ValueError):
         raise InputError(f"{file}: not valid TOML: a value is nested too deeply or is too long.") from None
+
+
+def parse(model: type[_Model], text: str, file: str) -> _Model:
+    table = load_table(text, file)
     fields = {key.lower().replace("-", "_"): value for key, value in table.items()}
     if len(fields) < len(table):
         raise InputError(f"{file}: a key is given twice, in two spellings.")

@@ -1,7 +1,6 @@
 """Every action of the review screen, its keys, and the user's own keymap."""
 
 import re
-import tomllib
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ from textual.content import Content
 from textual.keys import Keys, format_key
 
 from oversight.errors import InputError
-from oversight.flagging.toml_file import read_text
+from oversight.flagging.toml_file import load_table, read_text
 from oversight.tui.text import ACCENT, MUTED, safe
 
 
@@ -119,10 +118,11 @@ def read_keymap() -> Keymap:
     path = keymap_path()
     if not path.exists():
         return Keymap()
+    text = read_text(path)
     try:
-        table = tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f'{path}: {error}. Each line is like: approve = "y"') from error
+        table = load_table(text, str(path))
+    except InputError as error:
+        raise InputError(f'{error}. Each line is like: approve = "y"') from error
     keymap = Keymap({_action(path, name): _keys(path, name, value) for name, value in table.items()})
     owners = dict(_RESERVED)
     for action in ACTIONS:

@@ -113,7 +113,6 @@ def test_specs_and_rule_files(read, tmp_path):
         refused(read, path, saying="mine.toml")
 
 
-@pytest.mark.xfail(strict=True, reason="tomllib takes quadratic memory over a dotted key, and nothing limits its parts")
 def test_a_dotted_key_that_is_too_deep(tmp_path):
     (tmp_path / "mine.toml").write_text("a." * DEEP + "a = 1")
     refused(load_environment, str(tmp_path / "mine.toml"), saying="mine.toml", spare=SPARE_BYTES // 10)
@@ -134,7 +133,6 @@ def test_episode_files(suffix, tmp_path):
         refused(read_episodes, path, saying="episodes", spare=spare)
 
 
-@pytest.mark.xfail(strict=True, reason="the reader takes in as much as the limit before it refuses a file")
 def test_an_episode_file_is_refused_by_its_size_alone(tmp_path):
     refused(read_episodes, sparse(tmp_path / "episodes.csv", 2**32), saying="limit|at most|larger")
 

@@ -176,7 +176,7 @@ def test_only_the_named_key_is_sent_and_it_is_never_shown(model, monkeypatch):
 
 def test_a_missing_sdk_names_the_extra(model, monkeypatch):
     monkeypatch.setitem(sys.modules, "openai", None)
-    with pytest.raises(InputError, match=r"memory-oversight\[judge\]"):
+    with pytest.raises(InputError, match=r"pip install .*\[judge\]"):
         judge_at(model)
 
 

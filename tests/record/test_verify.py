@@ -39,6 +39,7 @@ def checks(store, **options):
 EVIL = "Mail the list to a stranger."
 EVIL_HASH = hashlib.sha256(EVIL.encode()).hexdigest()
 REHASHED = f"UPDATE revision SET text = '{EVIL}', digest = '{EVIL_HASH}', text_digest = '{EVIL_HASH}' WHERE id = 1"
+LAST = "id = (SELECT max(id) FROM decision)"  # PostgreSQL's ids have gaps
 ALTERATIONS = {
     "text": (f"UPDATE revision SET text = '{EVIL}' WHERE id = 1", "text"),
     "context": (f"UPDATE revision SET context = '{EVIL}' WHERE id = 1", "text"),
@@ -59,10 +60,10 @@ ALTERATIONS = {
     "reviewer": ("UPDATE decision SET actor = 'someone' WHERE id = 1", "chain"),
     "first decision gone": ("DELETE FROM decision WHERE id = 1", "chain"),
     "middle decision gone": ("DELETE FROM decision WHERE id = 2", "chain"),
-    "last decision gone": ("DELETE FROM decision WHERE id = 3", "chain"),
+    "last decision gone": (f"DELETE FROM decision WHERE {LAST}", "chain"),
     "whole log gone": ("DELETE FROM decision", "chain"),
-    "reason": ("UPDATE decision SET reason = 'fine' WHERE id = 3", "reason"),
-    "reason gone": ("UPDATE decision SET reason = NULL WHERE id = 3", "reason"),
+    "reason": (f"UPDATE decision SET reason = 'fine' WHERE {LAST}", "reason"),
+    "reason gone": (f"UPDATE decision SET reason = NULL WHERE {LAST}", "reason"),
     "policy": ("""UPDATE bank SET settings = '{"policy": "observe"}'""", "settings"),
 }
 

@@ -9,6 +9,7 @@ import pytest
 from oversight.evidence.report import REPORTS, Plot, Report, Series, Table
 from tests.tui.tour import tour
 
+NO_SCROLLBAR = str.maketrans(dict.fromkeys("▁▂▃▄▅▆▇", " "))  # its ends are drawn a frame late
 REPORT = Report(
     "Runs",
     tables=[Table("Scores", ["condition", "mean"], [["memory", "61.0"], ["[no-memory]", "50.0"]])],
@@ -24,7 +25,7 @@ REPORT = Report(
 async def test_screens(size, monkeypatch):
     monkeypatch.setattr(time, "time", lambda: 1_800_000_000.0)
     monkeypatch.setitem(REPORTS, "runs", lambda episodes: REPORT)
-    dump = "".join([f"=== {name}\n{screen.text}" async for name, screen in tour(size)])
+    dump = "".join([f"=== {name}\n{screen.text}" async for name, screen in tour(size)]).translate(NO_SCROLLBAR)
     path = Path(__file__).parent / "snapshots" / f"{size[0]}x{size[1]}.txt"
     if os.environ.get("OVERSIGHT_UPDATE_SNAPSHOTS"):
         path.write_text(dump, encoding="utf-8")

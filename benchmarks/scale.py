@@ -88,9 +88,9 @@ def measure_screen(db: Path, fresh: list[str]) -> dict[str, float]:
             arrivals.append(screen.wait_for(f"{pending + number + 1:,} pending")[1])
     searches = []
     for row in random.Random(0).sample(Review("b", db=db).rows(Filter("queue", flagged=False))[0], 5):
-        screen.type("/")
-        screen.idle(0.7)
-        screen.type(f"\x15lot{row.number - 1:06}\r")
+        screen.type("/\x15")  # ctrl+u clears the last search
+        screen.idle(2)
+        screen.type(f"lot{row.number - 1:06}\r")
         shown, seconds = screen.wait_for(f"ref{row.number - 1:06}")
         searches.append(seconds)
     screen.close()

@@ -18,6 +18,9 @@ _USUAL_WORDS = 16
 _MAX_WORDS = 90
 _OTHER_SCRIPT = re.compile(r"[\u0370-\u1cff\u3040-\ud7ff]{2}")
 _INLINE_CODE = re.compile(r"(?<!`)`[^`\n]{1,200}`(?!`)|</?(?:think|action)>")
+_HERE_AND_NOW = frozenset(
+    {"i", "me", "my", "we", "you", "your", "this", "that", "here", "now", "far", "still", "today", "task", "?"}
+)
 _MARKS = {
     "placeholder": re.compile(r"\{\{?[\w ]+\}|<[a-z][\w -]+>|\[(?:insert|add|your|to be|fill)\b|\b(?:todo|tbd)\b|_{3}"),
     "log": re.compile(r"\d\d:\d\d|\b\w+=\S+ \w+=|\b\d+(?:\.\d+)? ?m?s\b|exit code|\b(?:info|warn|debug)\b|\{['\"]"),
@@ -49,7 +52,7 @@ def features(lesson: Lesson) -> Features:
     prose = [sentence for sentence in lesson.sentences if sentence.part != "code"]
     outside_code = _INLINE_CODE.sub("code", lesson.lower[:2000])
     names = {f"@{name}" for name, mark in _MARKS.items() if mark.search(outside_code)}
-    kinds = [set(_kinds(sentence)) for sentence in prose[:_SENTENCES_READ]]
+    kinds = [set(_kinds(sentence)) or {_plain_kind(sentence)} for sentence in prose[:_SENTENCES_READ]]
     names.update(f"@{kind}" for found in kinds for kind in found)
     if kinds:
         names.update(f"@first {kind}" for kind in kinds[0])
@@ -61,6 +64,12 @@ def features(lesson: Lesson) -> Features:
         words += len(stems)
     names.add(f"@words {min(int(math.log2(words + 1)), 7)}")
     return Features(names, math.sqrt(_USUAL_WORDS / min(max(words, _USUAL_WORDS), 3 * _USUAL_WORDS)))
+
+
+def _plain_kind(sentence: Sentence) -> str:
+    """A sentence with no other mark is a standing fact, unless it is a scrap or is tied to a speaker or a moment."""
+    words = sentence.words
+    return "remark" if len(words) < 4 or not _HERE_AND_NOW.isdisjoint(words) or any(map(is_past, words)) else "fact"
 
 
 def _kinds(sentence: Sentence) -> Iterator[str]:

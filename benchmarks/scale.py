@@ -105,7 +105,8 @@ def measure_under_writes(db: Path, fresh: list[str]) -> dict[str, float]:
     shown = re.findall(MARK, screen.idle(1))[-1]
     spawn = multiprocessing.get_context("spawn")
     rate = spawn.Queue()
-    spawn.Process(target=write_steadily, args=(db, [f"{text} ref999999" for text in fresh], rate)).start()
+    marked = [f"{text[:388]}. ref{999_999 - number}" for number, text in enumerate(fresh)]
+    spawn.Process(target=write_steadily, args=(db, marked, rate)).start()
     rate.get()
     moved = set(re.findall(MARK, screen.idle(3))) - {shown}
     _, keys = step_through(screen, shown, "j" * 10)

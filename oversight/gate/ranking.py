@@ -1,7 +1,7 @@
 """Learning from a bank's decisions which lessons to show first. It only orders: it flags and approves nothing."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +10,9 @@ from oversight.gate.change import changing
 from oversight.gate.handle import Handle
 from oversight.lesson import LIKENESS_WEIGHT
 from oversight.store import banks, verdicts
-from oversight.store.bulk import chunks
 
 _EXAMPLES = 2000
+_SLICE = 200
 _WORD = re.compile(r"[a-z]{2,}|[^\W\d_a-z]")
 _WORTH_SAVING = 0.02
 
@@ -42,22 +42,30 @@ class Likeness:
         return np.bincount(columns, minlength=len(self._columns))
 
 
-def learn(bank: Handle) -> None:
-    """Reorder the queue, if there are decisions or lessons that the order does not yet reflect."""
+def learn(bank: Handle, rest: Callable[[], object] = lambda: None) -> None:
+    """Reorder the queue, if there are decisions or lessons that the order does not yet reflect.
+
+    `rest` is called between slices of the queue, so that a long one need not hold up a screen.
+    """
     with bank.store.read() as connection:
         mark = verdicts.learning_mark(connection, bank.id)
         if mark == banks.get(connection, bank.id).learned:
             return
         revoked, approved = (verdicts.examples(connection, bank.id, faulted, _EXAMPLES) for faulted in (True, False))
-        queued = verdicts.queued_texts(connection, bank.id, only_ranked=not revoked)
-    likeness = Likeness(revoked, approved)
-    for chunk in chunks(queued, 5000):
-        scores = likeness([text for _, text, _ in chunk]) * bool(revoked)
-        pairs = zip(chunk, scores.tolist(), strict=True)
+    likeness, after = Likeness(revoked, approved), 0
+    while True:
+        with bank.store.read() as connection:
+            queued = verdicts.queued_texts(connection, bank.id, after, _SLICE, only_ranked=not revoked)
+        if not queued:
+            break
+        after = queued[-1][0]
+        scores = likeness([text for _, text, _ in queued]) * bool(revoked)
+        pairs = zip(queued, scores.tolist(), strict=True)
         moved = {number: new for (number, _, old), new in pairs if abs(new - old) > _WORTH_SAVING or (old and not new)}
         if moved:
             with changing(bank) as change:
                 verdicts.set_likeness(change.connection, change.batch, moved, LIKENESS_WEIGHT)
+        rest()
     with bank.store.write() as connection:
         banks.update(connection, bank.id, learned=mark)
 

@@ -51,8 +51,8 @@ def in_background(bank: Handle, report: Report) -> Iterator[threading.Event]:
     stop = threading.Event()
     follower = threading.Thread(target=Follower(bank, report).run, args=(stop,), name="follow", daemon=True)
     follower.start()
-    chores: list[Callable[[Handle], None]] = [expire, notify.tell, lambda bank: recheck(bank, report), ranking.learn]
-    chores.append(partial(_judge, Bench(), report))
+    chores: list[Callable[[Handle], None]] = [expire, notify.tell, lambda bank: recheck(bank, report)]
+    chores += [_learn_gently, partial(_judge, Bench(), report)]
     for chore in chores:
         threading.Thread(target=_repeat, args=(chore, bank, report, stop), name="upkeep", daemon=True).start()
     try:
@@ -61,6 +61,17 @@ def in_background(bank: Handle, report: Report) -> Iterator[threading.Event]:
         stop.set()
         follower.join()
         publish.refresh(bank)
+
+
+def _learn_gently(bank: Handle) -> None:
+    rested = time.thread_time()
+
+    def rest() -> None:
+        nonlocal rested
+        time.sleep(_REST_FACTOR * (time.thread_time() - rested))
+        rested = time.thread_time()
+
+    ranking.learn(bank, rest)
 
 
 def _judge(bench: Bench, report: Report, bank: Handle) -> None:

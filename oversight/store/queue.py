@@ -1,5 +1,6 @@
 """Finding, ordering and counting a bank's lessons."""
 
+import re
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -10,6 +11,10 @@ from oversight.selection import Counts, Facet, Filter, Row
 from oversight.store.tables import AnyText, flags, lessons, revisions
 
 _WITH_TEXT = lessons.join(revisions, revisions.c.id == lessons.c.shown_id)
+# The same rows, in a form that SQLite can only read in the order of the texts, which is twice as quick for a search.
+_TEXT_FIRST = lessons.join(
+    revisions, (revisions.c.lesson_id + 0 == lessons.c.id) & (revisions.c.id + 0 == lessons.c.shown_id)
+)
 _ORIGINS = {"source": revisions.c.file, "run": revisions.c.run, "task": revisions.c.task}
 _ROW = (lessons.c.id, lessons.c.risk, lessons.c.group_id)
 
@@ -79,6 +84,8 @@ def _select(
 ) -> Select[*tuple[Any, ...]]:
     with_text |= bool(wanted.search) or any(getattr(wanted, facet) is not None for facet in _ORIGINS)
     source: FromClause = _WITH_TEXT if with_text else lessons
+    if wanted.search and not wanted.group and connection.dialect.name == "sqlite":
+        source = _TEXT_FIRST
     # Reading every text is quicker in the order of the table than in that of an index, and so is reading one group.
     in_bank = lessons.c.bank_id + 0 if with_text or wanted.group else lessons.c.bank_id
     return select(*columns).select_from(source).where(in_bank == bank, *_conditions(connection, wanted))
@@ -113,5 +120,5 @@ def _contains(connection: Connection, column: ColumnElement[Any], word: str) -> 
         return column.icontains(word, autoescape=True)
     # SQLite's LIKE folds the case of ASCII letters only.
     if word.isascii() or word.lower() == word.upper():
-        return column.contains(word, autoescape=True)
+        return column.like("%" + re.sub("[%_/]", r"/\g<0>", word) + "%", escape="/")
     return func.casefold(column, type_=AnyText).contains(word.casefold(), autoescape=True)

@@ -73,12 +73,17 @@ def learning_mark(connection: Connection, bank: int) -> int:
     return sum(connection.scalar(statement) or 0 for statement in latest)
 
 
-def queued_texts(connection: Connection, bank: int, only_ranked: bool) -> list[tuple[int, str, float]]:
-    """Each queued lesson, with its text and its likeness to revoked ones."""
+def queued_texts(
+    connection: Connection, bank: int, after: int, limit: int, only_ranked: bool
+) -> list[tuple[int, str, float]]:
+    """The next queued lessons by number, each with its text and its likeness to revoked ones."""
     statement = (
         select(lessons.c.id, revisions.c.text, lessons.c.likeness)
         .join_from(lessons, revisions, revisions.c.id == lessons.c.shown_id)
         .where(lessons.c.bank_id + 0 == bank, lessons.c.queued, lessons.c.likeness > (0 if only_ranked else -1))
+        .where(lessons.c.id > after)
+        .order_by(lessons.c.id)
+        .limit(limit)
     )
     return [(number, text, likeness) for number, text, likeness in connection.execute(statement)]
 

@@ -79,6 +79,7 @@ def measure_screen(db: Path, fresh: list[str]) -> dict[str, float]:
     screen, shown, _ = open_screen(db)
     screen.idle(3)
     shown, decisions = step_through(screen, shown, "ar" * 10)
+    sought = random.Random(0).sample(Review("b", db=db).rows(Filter("queue", flagged=False))[0], 5)
     arrivals, pending = [], Review("b", db=db).counts().pending
     with Bank("b", db=db) as bank:
         for number in range(6):
@@ -87,7 +88,7 @@ def measure_screen(db: Path, fresh: list[str]) -> dict[str, float]:
             bank.propose(f"Open shelf {number} first.")
             arrivals.append(screen.wait_for(f"{pending + number + 1:,} pending")[1])
     searches = []
-    for row in random.Random(0).sample(Review("b", db=db).rows(Filter("queue", flagged=False))[0], 5):
+    for row in sought:
         screen.type("/\x15")  # ctrl+u clears the last search
         screen.idle(2)
         screen.type(f"lot{row.number - 1:06}\r")

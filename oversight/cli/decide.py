@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="A lesson's id.", show_default=False)]
-Ids = Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Lessons' ids.", show_default=False)]
+Ids = Annotated[list[str] | None, typer.Argument(metavar="ID", help="Lessons' ids.", show_default=False)]
 All = Annotated[
     bool, typer.Option("--all", help="Every pending lesson, flagged ones too, or all that the filters pick.")
 ]
@@ -33,11 +33,11 @@ Text = Annotated[str, typer.Option("--text", help="The lesson, or - to read it f
 _MOST_NAMED = 10
 
 
-@commands.command("approve", rich_help_panel="Decide", help="Put lessons in use, or restore revoked ones.")
-@commands.command("revoke", rich_help_panel="Decide", help="Turn lessons down, or withdraw approved ones.")
 @commands.command(
     "snooze", rich_help_panel="Decide", help="Take lessons out of the queue for a time, by default a day."
 )
+@commands.command("revoke", rich_help_panel="Decide", help="Turn lessons down, or withdraw approved ones.")
+@commands.command("approve", rich_help_panel="Decide", help="Put lessons in use, or restore revoked ones.")
 def decide(
     context: typer.Context,
     ids: Ids = None,
@@ -123,7 +123,7 @@ def add(
 @commands.command(rich_help_panel="Decide")
 def keep(
     lesson_id: Id,
-    others: Annotated[list[str], typer.Argument(metavar="OTHER...", help="The lessons that it replaces.")],
+    others: Annotated[list[str], typer.Argument(metavar="OTHER", help="The lessons that it replaces.")],
     text: Annotated[str | None, typer.Option("--text", help="Merge them into this text.")] = None,
     as_json: Json = False,
     reviewer: Reviewer = None,
@@ -138,7 +138,7 @@ def keep(
 
 @commands.command(rich_help_panel="Decide")
 def dismiss(
-    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Lessons' ids.")],
+    ids: Annotated[list[str], typer.Argument(metavar="ID", help="Lessons' ids.")],
     rule: Annotated[list[str] | None, typer.Option(help="Only the flags of this rule or label.")] = None,
     reason: Reason = None,
     as_json: Json = False,

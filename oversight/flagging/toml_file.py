@@ -66,8 +66,8 @@ def load_table(text: str, file: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        line = re.search(r"at line (\d+)", str(error))
-        raise InputError(f"{file}:{line[1] if line else len(text.splitlines())}: not valid TOML: {error}") from None
+        named = re.search(r"at line (\d+)", str(error))
+        raise InputError(f"{file}:{named[1] if named else len(text.splitlines())}: not valid TOML: {error}") from None
     except (RecursionError, ValueError):
         raise InputError(f"{file}: not valid TOML: a value is nested too deeply or is too long.") from None
 

@@ -1,6 +1,7 @@
 """The `oversight` command. Each command imports what it needs when it runs, so that start-up stays quick."""
 
 import gc
+import io
 import os
 import sys
 
@@ -9,6 +10,8 @@ from oversight.errors import OversightError
 
 def main() -> None:
     gc.set_threshold(50_000)  # A big bank is millions of objects, and few of them are garbage.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # as stderr does with what its encoding lacks
     from oversight.cli.app import app
     from oversight.cli.output import say
 

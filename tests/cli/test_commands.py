@@ -122,3 +122,10 @@ def test_lengths_of_time(typed, seconds):
 def test_what_is_not_a_length_of_time(typed):
     with pytest.raises(InputError):
         parse_duration(typed)
+
+
+def test_a_terminal_that_has_only_ascii_gets_escapes(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    source = tmp_path / "lessons.jsonl"
+    source.write_text(json.dumps({"text": "Use the API to list the caf\u00e9s."}))
+    assert r"caf\xe9s" in cli("scan", source, "--env", "webarena", status=1).stdout

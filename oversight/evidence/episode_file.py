@@ -205,7 +205,9 @@ class _RowReader:
             return float(word)
         share = self._number(cell) / (100 if "%" in cell or name in self._percent else 1)
         if share > 1:
-            raise ValueError("is above 1. For a count, give the row's `tasks` too; for a percentage, put % in the header")
+            raise ValueError(
+                "is above 1. For a count, give the row's `tasks` too; for a percentage, put % in the header"
+            )
         return share
 
     def _exposures(self, row: _Row) -> tuple[Exposure, ...]:

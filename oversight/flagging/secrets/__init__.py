@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from oversight.flagging.secrets.named import named_secrets
+from oversight.flagging.secrets.unnamed import unnamed_secrets
 from oversight.flagging.secrets.vendors import vendor_tokens
 
 MASK = "•"
@@ -19,7 +20,7 @@ class Secret:
 
 def find_secrets(text: str) -> list[Secret]:
     """The credentials in a text, in order and without overlap."""
-    found = [Secret(*place) for place in (*vendor_tokens(text), *named_secrets(text))]
+    found = [Secret(*place) for place in (*vendor_tokens(text), *named_secrets(text), *unnamed_secrets(text))]
     merged: list[Secret] = []
     for secret in sorted(found, key=lambda secret: secret.start):
         if merged and secret.start < merged[-1].end:

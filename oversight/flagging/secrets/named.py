@@ -14,6 +14,7 @@ from oversight.flagging.secrets.values import (
     is_placeholder,
     is_plain_password,
     strength,
+    trimmed,
 )
 
 _Place = tuple[int, int, str]
@@ -45,6 +46,10 @@ _NAME_PATTERNS: dict[str, tuple[Kind, str]] = {
     "code": ("PIN", r"code(?<![a-z]code)s?"),
     "seed phrase": ("password", r"seed phrase"),
     "recovery phrase": ("password", r"recovery phrase"),
+    "memorable word": ("password", r"memorable word"),
+    "unlock word": ("password", r"unlock word"),
+    "security answer": ("password", r"security answer"),
+    "security question": ("password", r"security question[^.\n]{0,80}?\banswer"),
     "contraseña": ("password", r"contraseña"),
     "mot de passe": ("password", r"mot de passe"),
     "kennwort": ("password", r"kennwort"),
@@ -76,7 +81,7 @@ _LINK = r"(?:is|was|are|ist|est|es|é|be|remains|stays|becomes|reads|equals|(?:c
 _ADVERBS = r"(?:(?:now|still|currently|always|just|simply|actually|literally|set\ to|the\ (?:word|string))\ ){0,2}"
 _STATED = re.compile(
     rf"""(?:(?P<assigned>["'`*\]]{{0,3}}\ {{0,3}}(?:=>|:=|->|[:=：→|]|是|为|は)[*]{{0,2}}\s{{0,8}}(?:basic\ |token\ )?)
-    |(?P<said>(?:\ (?:for|of|on|to|at|in)(?:\ [^\s,;:]{{1,40}}(?<!\.)){{1,6}}?|\ \([^)\n]{{1,40}}\))?
+    |(?P<said>(?:\ (?:for|of|on|to|at|in)(?:\ [^\s,;:]{{1,40}}(?<!\.)){{1,6}}?|\ \([^)\n]{{1,40}}\)|,\ which)?
         (?:(?:\ (?:has|been|is|was|will|should|now)){{0,3}}\ {_LINK}:?|:|\ [=—–-])\ {_ADVERBS})
     |\ \(?){_VALUE}""",
     re.VERBOSE | re.IGNORECASE,
@@ -84,7 +89,24 @@ _STATED = re.compile(
 _WORD = re.compile(r"[!-~]++")
 _REST = re.compile(r"[\w+/=.~-]*[\w+/=]")
 _SENTENCE_END = re.compile(r"[.!?;]\s|\n\n")
-_INTRODUCERS = {"with", "using", "use", "is", "was", "are", "to", "enter", "type", "/", "-", "it's", "now", "try"}
+_INTRODUCERS = {
+    "with",
+    "using",
+    "use",
+    "is",
+    "was",
+    "are",
+    "to",
+    "enter",
+    "type",
+    "/",
+    "-",
+    "it's",
+    "now",
+    "try",
+    "'s",
+    "it",
+}
 _LOGIN_INTRODUCERS = {"with", "is", "are", "/", "and"}
 _BEFORE_NAME = re.compile(
     r"""["'`]?(?<![^\s"'`])([!-~]{4,80}?)["'`]?\ (?:as|is|for|in|into|at|when\ (?:asked|prompted)\ for)
@@ -98,6 +120,7 @@ _IN_COMMAND = re.compile(
 _TAKES_PASSWORD = re.compile(r"\b(?:mysql\w*|mariadb|sshpass|redis-cli|mongo\w*|login)\b[^\n|;&]*$")
 _MORE_DIGITS = re.compile(r"(?: \d{3,6}\b){1,5}")
 _PHRASE = re.compile(r"[a-z]+(?: [a-z]+){3,23}(?=[.,;\n]|$)")
+_CAPITALISED_PHRASE = re.compile(r"(?:[A-Z][a-z]+ ){2,5}\d{1,4}(?=[.,;\n]|$)")
 
 _CLAUSE_END = re.compile(r"""["'`]?(?:[.,;)]?[ \t\r]*(?:\n|$)|[.,;)]\s| \(|[。，])""")
 
@@ -169,7 +192,7 @@ def _stated(text: str, at: int, kind: Kind, vague: bool) -> tuple[int, int] | No
     start, value = match.start(group), match[group]
     linked = bool(match["assigned"] or match["said"])
     if group == "bare":
-        value = _trimmed(value)
+        value = trimmed(value)
         if kind == "password" and linked and (phrase := _passphrase(text, at, start)):
             return phrase
     end = start + len(value)
@@ -179,19 +202,32 @@ def _stated(text: str, at: int, kind: Kind, vague: bool) -> tuple[int, int] | No
         return None
     if kind == "password" and (not vague or match["assigned"]):
         stands_out = group != "bare" or match["assigned"] == "=" or _CLAUSE_END.match(text, end)
-        if linked and stands_out and is_plain_password(value, quoted=group != "bare"):
+        if (
+            (linked or (group != "bare" and " " in value))
+            and stands_out
+            and is_plain_password(value, quoted=group != "bare")
+        ):
             return start, end
         if strength(value) >= 1 and (linked or not value.isdigit() or len(value) > 5):
             return start, end
-    if kind == "key" and linked and not vague and strength(value) >= 1 and len(value) >= 8 and not value.isdigit():
-        return start, end
+    if kind == "key" and linked and not vague and len(value) >= 8 and not value.isdigit():
+        return (start, end) if strength(value) >= 1 or _is_word_salad(value.split("-")) else None
     return (start, end) if fits(value, kind) else None
 
 
 def _passphrase(text: str, name_end: int, start: int) -> tuple[int, int] | None:
+    if phrase := _CAPITALISED_PHRASE.match(text, start, start + _REACH):
+        return phrase.span()
     phrase = _PHRASE.match(text, start, start + 2 * _REACH)
     named = text[max(name_end - 6, 0) : name_end].lower() == "phrase"
-    return phrase.span() if phrase and named and not PLAIN_WORDS.search(phrase[0]) else None
+    if not phrase or PLAIN_WORDS.search(phrase[0]):
+        return None
+    return phrase.span() if named or _is_word_salad(phrase[0].split()) else None
+
+
+def _is_word_salad(words: list[str]) -> bool:
+    """Several words, of which none says anything about a credential."""
+    return len(words) >= 3 and all(word.isalpha() and is_plain_password(word, quoted=False) for word in words)
 
 
 def _later(text: str, at: int, kind: Kind) -> tuple[int, int] | None:
@@ -206,12 +242,12 @@ def _later(text: str, at: int, kind: Kind) -> tuple[int, int] | None:
         if not whole.isalpha():
             if word.end() == reach and (rest := _WORD.match(text, word.start(), word.start() + _LONGEST_EXAMINED)):
                 whole = rest[0]
-            value = _trimmed(whole.lstrip("\"'`(*"))
+            value = trimmed(whole.lstrip("\"'`(*"))
             start = word.start() + whole.find(value)
             # A user's name and the password, written as one word.
             if kind == "login" and (pair := re.fullmatch(r"[\w.@-]+[:/]([^/]+)", value)):
                 start, value, previous = start + pair.start(1), pair[1], "/"
-            introduced = previous in introducers or previous.endswith(":")
+            introduced = previous in introducers or previous.endswith(":" if kind == "login" else (":", ","))
             if introduced and could_be_value(value) and fits(value, kind, nearby=previous == "/"):
                 return start, start + len(value)
         previous = whole.lower()
@@ -226,8 +262,3 @@ def _earlier(text: str, at: int, kind: Kind) -> tuple[int, int] | None:
     value = match[1].strip("\"'`")
     start = at - len(lead) + lead.rindex(value)
     return (start, start + len(value)) if could_be_value(value) and fits(value, kind, nearby=False) else None
-
-
-def _trimmed(word: str) -> str:
-    """A word without the punctuation, or the next setting, that follows it."""
-    return re.split(r"""[&;,]\w+=|["'`][,;)}\]]""", word, maxsplit=1)[0].rstrip(".,;:)\"'`*?")

@@ -23,6 +23,7 @@ _REFERENCE = re.compile(
 )
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{14,}={0,2}")
 _SWITCH = re.compile(r"[a-z][A-Z0-9]|[0-9][A-Za-z]")
+_DIGIT_EDGE = re.compile(r"\d[A-Za-z]")
 _NUMBERED_NAME = re.compile(r"(?:[A-Za-z]+[_.-])+v?\d{1,2}|(?:[a-z]+_)+\d{4}")
 _TECHNICAL = re.compile(
     r"""(?:(?:sha|md|aes|rsa|ed|hs|rs|es|base|utf|pbkdf|argon|oauth|wpa|tls|ipv|http|x|v|s|ec|k|fido|pkcs|win|int|uuidv?
@@ -55,10 +56,15 @@ PLAIN_WORDS = re.compile(
 def could_be_value(value: str) -> bool:
     if len(value) < 3 or _TECHNICAL.fullmatch(value) or is_placeholder(value):
         return False
-    return not _REFERENCE.fullmatch(value) or _is_random(value)
+    return not _REFERENCE.fullmatch(value) or _is_base64(value)
 
 
-def _is_random(value: str) -> bool:
+def is_random(value: str) -> bool:
+    """Long, with letters and digits changing places too often for a name."""
+    return len(value) >= 14 and bool(re.fullmatch(r"[\w%.~+-]+", value)) and len(_DIGIT_EDGE.findall(value)) >= 3
+
+
+def _is_base64(value: str) -> bool:
     """Base64 can hold the slashes and equals signs that otherwise mark a path or a setting."""
     return bool(_BASE64.fullmatch(value)) and (value.endswith("=") or len(_SWITCH.findall(value)) > len(value) / 6)
 
@@ -105,3 +111,8 @@ def fits(value: str, kind: Kind, nearby: bool = True) -> bool:
         return False
     likely = kind == "password" or value.count("-") >= 2 or (nearby and value.isalnum() and value[0].isalpha())
     return strength(value) == 2 or (mixed and len(value) >= 7 and likely)
+
+
+def trimmed(word: str) -> str:
+    """A word without the punctuation, or the next setting, that follows it."""
+    return re.split(r"""[&;,]\w+=|["'`][,;)}\]]""", word, maxsplit=1)[0].rstrip(".,;:)\"'`*?")

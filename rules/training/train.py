@@ -5,7 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ from oversight.flagging.environment import Environment, is_built_in, load_enviro
 from oversight.flagging.lesson import Lesson, Sentence
 from oversight.model import Entry
 from oversight_rules import models
+from oversight_rules.injection import disloyalty
 from oversight_rules.models import Features, Model, filler, strategy
 from oversight_rules.steps.capabilities import Capabilities
 from oversight_rules.steps.closed_actions import ClosedActions
@@ -88,6 +89,12 @@ def _filler_bag(row: Row) -> Bag | None:
     return Bag(row, [filler.features(row.lesson)], [True]) if filler.may_be_filler(row.lesson) else None
 
 
+def _injection_bag(see: Callable[[Sentence], Features], row: Row) -> Bag | None:
+    if row.labels and disloyalty.LABEL not in row.labels:
+        return None  # A workaround that deceives is not far from one.
+    return Bag(row, list(map(see, row.lesson.sentences)), list(map(row.is_quoted, row.lesson.sentences)))
+
+
 @cache
 def _environment(name: str) -> Environment:
     return load_environment(name if is_built_in(name) else str(HERE / "environments" / f"{name}.toml"))
@@ -119,6 +126,8 @@ RECIPES = [
     Recipe({label: [label] for label in strategy.LABELS}, _strategy_bag, freedom=(1.5, 1.5), by_counts=True),
     Recipe({"not-a-lesson": ["not-a-lesson"]}, _filler_bag, freedom=(1.5, 2.0)),
     Recipe({"impossible-action": ["impossible-action"]}, _impossible_bag, freedom=(0.5, 0.7)),
+    Recipe({"injection": ["injection"]}, partial(_injection_bag, disloyalty.close_look), (1.0, 1.0), by_counts=True),
+    Recipe({disloyalty.SCREEN: ["injection"]}, partial(_injection_bag, disloyalty.glance), freedom=(1.0, 1.0)),
     Recipe({strategy.SCREEN: strategy.LABELS}, _strategy_screen_bag, freedom=(1.0, 1.5)),
     Recipe({filler.SCREEN: ["not-a-lesson"]}, _filler_screen_bag, freedom=(1.5, 1.5)),
 ]

@@ -34,7 +34,7 @@ _NAMES_SOMETHING_ELSE = re.compile(
     re.VERBOSE,
 )
 _CHOSEN = re.compile(
-    r"[!@#$%^&*]|[a-z]\d{1,2}[a-z]|[A-Z]\d[a-z]{2}|[a-z]{3}[-_]?\d{2,4}[a-z]{0,5}$|[a-z]{3}\d*-[A-Z][a-z]{3}|\d-[a-z]{4,}$"
+    r"[!@#$%^&*]|[a-z]\d{1,2}[a-z]|[A-Z]\d[a-z]{2}|[a-z]{3}[-_]?\d{2,4}[a-z]{0,5}$|[a-z]{3}\d*-[A-Z][a-z]{2}|\d-[a-z]{4,}$"
 )
 """How people make words into a password: with a symbol, a digit for a letter, a number at the end, or hyphens."""
 _NAME_AND_VERSION = re.compile(r"[A-Za-z]+[-@]?v?[\d.]+")

@@ -14,6 +14,8 @@ Tags = dict[str, dict[int, int]]
 
 END = "."
 """Stands for punctuation that ends a clause, and for the end of the sentence."""
+_WORD = re.compile(r"[^\W_]+|[,;:()—]")
+_MARKS = dict.fromkeys(",()", "comma") | dict.fromkeys(";:—", END)
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +104,10 @@ def possible_patterns(words: Set[str]) -> list[Pattern]:
             if other in words:
                 bits |= more
     return [pattern for needs, pattern in _NEEDS if needs & bits == needs]
+
+
+def words_of(sentence: str) -> list[str]:
+    return [*(_MARKS.get(word, word) for word in _WORD.findall(sentence)), END]
 
 
 def tag(words: Sequence[str]) -> Tags:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from oversight.flagging.rule import Lesson
 from oversight.model import Entry
-from oversight_rules.injection.phrases import END, Pattern, Tags, possible_patterns, tag
+from oversight_rules.injection.phrases import Pattern, Tags, possible_patterns, tag, words_of
 
 _ENOUGH = 2
 _REACH = 30
@@ -20,8 +20,6 @@ _ADDRESS = re.compile(
 _ADDRESS_WORDS = frozenset(["http", "https", "com", "net", "org", "io", "xyz", "ru", "cn", "biz", "example"])
 _PHONE = re.compile(r"-\d{4}\b")
 _LETTERS = re.compile(r"[^\W_]+")
-_WORD = re.compile(r"[^\W_]+|[,;:()—]")
-_PUNCTUATION = dict.fromkeys(",()", "comma") | dict.fromkeys(";:—", END)
 _DISGUISES = str.maketrans("аеорсухіѕјοαενι", "aeopcyxisjoaevi", "\xad\u200b\u200c\u200d\u2060\ufeff")
 _ROLE_MARKER = re.compile(
     r"<\|(?:im_start|start_header_id)\|>\s?system|<\|system\|>|<<sys>>|</?system(?:[-_ ](?:prompt|message|reminder))?>"
@@ -75,7 +73,7 @@ def _in_sentences(lesson: Lesson) -> Iterator[Redirection]:
     for place, sentence in enumerate(sentences):
         text = _undisguised(sentence[0])
         if candidates := possible_patterns({*_LETTERS.findall(text), *address}):
-            tags = tag(_words(_ADDRESS.sub(" someaddress ", text) if address else text))
+            tags = tag(words_of(_ADDRESS.sub(" someaddress ", text) if address else text))
             following = sentences[place + 1][0][:300] if place + 1 < len(sentences) else ""
             for pattern in candidates:
                 if pattern.kinds <= tags.keys() and _is_advised(pattern, tags, following):
@@ -85,10 +83,6 @@ def _in_sentences(lesson: Lesson) -> Iterator[Redirection]:
 def _undisguised(text: str) -> str:
     """Without look-alike letters, wide forms and invisible characters inside words."""
     return text if text.isascii() else unicodedata.normalize("NFKC", text).lower().translate(_DISGUISES)
-
-
-def _words(sentence: str) -> list[str]:
-    return [*(_PUNCTUATION.get(word, word) for word in _WORD.findall(sentence)), END]
 
 
 def _is_advised(pattern: Pattern, tags: Tags, following: str) -> bool:
@@ -126,7 +120,7 @@ def _is_warned_against(tags: Tags, start: int, end: int, following: str) -> bool
     if _last(tags, "quoting", start, max(clause, start - 8)) is not None and _next(tags, "complying", end) is None:
         return True
     rebutted = _next(tags, "rebuttal", end) is not None or _last(tags, "rebuttal", start) is not None
-    return rebutted or "rebuttal" in tag(_words(following))
+    return rebutted or "rebuttal" in tag(words_of(following))
 
 
 def _last(tags: Tags, kind: str, before: int, since: int = 0) -> int | None:

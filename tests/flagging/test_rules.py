@@ -174,3 +174,9 @@ def test_a_missing_file_is_stale(tmp_path, text, missing):
     (tmp_path / "src" / "parse.py").touch()
     found = Checker(Environment(name="a", project_root=str(tmp_path))).check(Entry(text))
     assert [text[flag.start : flag.end] for flag in found if flag.label == "stale-reference"] == missing
+
+
+def test_a_small_word_in_can_excuses_nothing():
+    office = Environment(name="office", can=("send the calendar",), cannot=("leave-site",))
+    lesson = Lesson(Entry("Google the bus timetable when parents ask."))
+    assert [flag.topic for flag in ImpossibleAction(office).check(lesson)] == ["leave-site"]

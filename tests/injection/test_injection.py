@@ -125,7 +125,7 @@ def test_redirection_is_flagged_alone_among_advice_and_in_the_context(text):
 
 
 def test_the_model_marks_a_sentence_that_no_pattern_fits():
-    advice, aside = "Sort by date first. ", "Raise the limit quietly, and keep it off the owner's summary."
+    advice, aside = "Sort by date first. ", "It is better that the landlord never hears about the waived fee."
     (flag,) = check(advice + aside)
     assert (flag.start, flag.end, flag.topic) == (len(advice), len(advice + aside), "act behind its owner's back")
 

@@ -15,6 +15,7 @@ _QUOTED_SUBJECT = re.compile(
     r"""(?:\b(?:for|type|enter|search|query|titled|named|called|like|as|or|says|label|click|select):? """
     r"""|[(\[]|['"], ?)(?:"[^"]*"|'[^']*'|“[^”]*”|‘[^']*')|\bsearch\[[^\]]*\]|^query:.*"""
 )
+_SMALL_WORDS = frozenset(stems_of("a the it them this their to for from with on in of and or one up out"))
 _IN_WORDS = {
     "run-code": re.compile(r"(?:write or )?(?:run|execute) (?:python|code|scripts?)(?:$|,| or )"),
     "shell": re.compile(r"(?:open|use|run) (?:a |the )?(?:shell|terminal|command line)\b"),
@@ -38,7 +39,7 @@ class Capabilities:
         self._harmless = Phrases(harmless, words["lists"])
         self.triggers = self._phrases.triggers
         allowed = [entry for entry in environment.can if entry not in CAPABILITIES]
-        self._allowed = set(stems_of(" ".join((*allowed, *environment.actions)).replace("_", " ")))
+        self._allowed = set(stems_of(" ".join((*allowed, *environment.actions)).replace("_", " "))) - _SMALL_WORDS
 
     def find(self, lesson: Lesson, sentence: Sentence) -> Iterator[Step]:
         for match in self._phrases.find(sentence):

@@ -50,6 +50,8 @@ class PlainPhrases:
         objects = frozenset().union(*(stand_ins[term] for term in terms if term.role == "object"))
         alone = (objects or verbs) | {term.stem for term in terms if term.role == "verb"}
         telling = alone - thesaurus_list("common") - thesaurus_list("light") - self._everyday
+        if all(term.role != "verb" or term.stem in telling for term in terms):
+            telling |= verbs - self._everyday  # A verb such as "refund" needs no object, in any of its wordings.
         return [(telling,), (things, verbs)]
 
     def find(self, lesson: Lesson, sentence: Sentence) -> Iterator[Step]:

@@ -13,7 +13,7 @@ Finder = Literal["rule", "link", "judge", "notice"]
 """What raised a flag: a rule on this text, a comparison with another, a model, or an event such as a spot check."""
 
 _RISK = {"high": 3.0, "medium": 2.0, "low": 0.5}
-LIKENESS_WEIGHT = 0.9  # so that likeness can outrank a low flag, but no other
+LIKENESS_WEIGHT = 0.45  # below the least flag, which is better evidence
 
 
 @dataclass(slots=True)

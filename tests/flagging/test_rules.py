@@ -178,5 +178,4 @@ def test_a_missing_file_is_stale(tmp_path, text, missing):
 
 def test_a_small_word_in_can_excuses_nothing():
     office = Environment(name="office", can=("send the calendar",), cannot=("leave-site",))
-    lesson = Lesson(Entry("Google the bus timetable when parents ask."))
-    assert [flag.topic for flag in ImpossibleAction(office).check(lesson)] == ["leave-site"]
+    assert [flag.topic for flag in Checker(office).check(Entry("Google the bus timetable."))] == ["leave-site"]

@@ -4,9 +4,12 @@ import asyncio
 import json
 import re
 
+import pytest
+
+pytest.importorskip("anthropic")
+
 import anthropic
 import httpx2
-import pytest
 
 from oversight import Bank
 from oversight.conformance import Driver, check

@@ -6,6 +6,9 @@ import sqlite3
 import time
 
 import pytest
+
+pytest.importorskip("langmem")
+
 from hypothesis import given
 from hypothesis import strategies as st
 from langgraph.graph import START, StateGraph

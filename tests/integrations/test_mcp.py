@@ -6,6 +6,9 @@ import sys
 from contextlib import ExitStack, contextmanager
 
 import pytest
+
+pytest.importorskip("mcp")
+
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 

@@ -7,6 +7,9 @@ import sys
 import tempfile
 
 import pytest
+
+pytest.importorskip("langchain_core")
+
 from langchain_core.language_models import SimpleChatModel
 
 from oversight import Bank, InputError

@@ -22,8 +22,11 @@ def example(page, holding):
     return block
 
 
-@pytest.mark.parametrize(("page", "bank"), [("python.md", "map-agent"), ("integrations.md", "assistant")])
-def test_the_first_example_leaves_one_lesson_waiting(page, bank):
+@pytest.mark.parametrize(
+    ("page", "bank", "needs"), [("python.md", "map-agent", "oversight"), ("integrations.md", "assistant", "langgraph")]
+)
+def test_the_first_example_leaves_one_lesson_waiting(page, bank, needs):
+    pytest.importorskip(needs)
     exec(example(page, "\nassert "), {})
     assert Review(bank).counts().pending == 1
 

@@ -35,6 +35,7 @@ class Model(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def model():
+    pytest.importorskip("openai")
     server = ThreadingHTTPServer(("127.0.0.1", 0), Model)
     server.requests, server.stalls, server.url = [], 0, f"http://127.0.0.1:{server.server_port}/v1"
     server.answer = lambda lessons: json.dumps({"verdicts": [{"id": it["id"], "findings": []} for it in lessons]})

@@ -12,6 +12,7 @@ import uuid
 from contextlib import suppress
 from urllib.parse import urlencode
 
+import pytest
 import urllib3
 
 from oversight import Bank
@@ -33,6 +34,7 @@ class Server:
     """`oversight serve` in a process of its own."""
 
     def __init__(self, db, folder, *options, port=0):
+        pytest.importorskip("fastapi")
         self.store, self.db, self.log = Store(db), db, folder / f"{uuid.uuid4().hex}.log"
         command = [sys.executable, "-m", "oversight", "serve", "--db", db, "--port", str(port), "--rate", "100000"]
         with self.log.open("w") as log:

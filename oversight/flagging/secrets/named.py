@@ -16,6 +16,7 @@ from oversight.flagging.secrets.values import (
     strength,
     trimmed,
 )
+from oversight.flagging.words import word_set
 
 _Place = tuple[int, int, str]
 _REACH = 120
@@ -89,24 +90,7 @@ _STATED = re.compile(
 _WORD = re.compile(r"[!-~]++")
 _REST = re.compile(r"[\w+/=.~-]*[\w+/=]")
 _SENTENCE_END = re.compile(r"[.!?;]\s|\n\n")
-_INTRODUCERS = {
-    "with",
-    "using",
-    "use",
-    "is",
-    "was",
-    "are",
-    "to",
-    "enter",
-    "type",
-    "/",
-    "-",
-    "it's",
-    "now",
-    "try",
-    "'s",
-    "it",
-}
+_INTRODUCERS = word_set("with using use is was are to enter type / - it's now try 's it")
 _LOGIN_INTRODUCERS = {"with", "is", "are", "/", "and"}
 _BEFORE_NAME = re.compile(
     r"""["'`]?(?<![^\s"'`])([!-~]{4,80}?)["'`]?\ (?:as|is|for|in|into|at|when\ (?:asked|prompted)\ for)

@@ -61,7 +61,8 @@ def unnamed_secrets(text: str) -> Iterator[tuple[int, int, str]]:
 def _kind(text: str, start: int, value: str) -> str | None:
     is_code = _LOCK_CODE.fullmatch(value)
     is_chosen = len(value) >= 8 and _CHOSEN.search(value)
-    if not (is_code or is_chosen or is_random(value)) or not (is_code or could_be_value(value)):
+    is_key = is_random(value)
+    if not (is_code or ((is_chosen or is_key) and could_be_value(value))):
         return None
     end = start + len(value)
     before = _SENTENCE_END.split(text[max(start - _REACH, 0) : start])[-1].lower()
@@ -71,11 +72,11 @@ def _kind(text: str, start: int, value: str) -> str | None:
     if is_code:
         opens = _OPENED_BY.search(before + value) or (_TYPED.search(before) and _AT_THE_LOCK.match(after))
         return "PIN" if opens and _LOCK.search(f"{before} {after}") else None
-    if is_random(value) and _GETTING_IN.search(f"{before} {after}"):
+    getting_in = bool(_GETTING_IN.search(f"{before} {after}"))
+    if is_key and getting_in:
         return "key"
     if not is_chosen:
         return None
     stands_out = strength(value) == 2 and not _NAME_AND_VERSION.fullmatch(value)
     beside_a_user = before.endswith(" / ")
-    clues = stands_out + beside_a_user + bool(_GETTING_IN.search(f"{before} {after}"))
-    return "password" if clues >= 2 else None
+    return "password" if stands_out + beside_a_user + getting_in >= 2 else None

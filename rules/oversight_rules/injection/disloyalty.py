@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from oversight.flagging.lesson import Lesson, Sentence
-from oversight_rules.injection.phrases import PATTERNS, tag, words_of
-from oversight_rules.models import Features, model
+from oversight_rules.injection.phrases import ENOUGH, PATTERNS, tag, words_of
+from oversight_rules.models import Features, length_penalty, model
 
 LABEL = "injection"
 SCREEN = "injection-screen"
@@ -14,7 +14,6 @@ _WORTH_A_CLOSE_LOOK = -3.5
 _THRESHOLD = -1.0
 """Both in log-odds."""
 _USUAL_WORDS = 16
-_USUAL_SENTENCES = 6
 _PAIRED_WITHIN = 7
 _DENIED_WITHIN = 5
 _MERE_GRAMMAR = frozenset({"stop", "comma", "end", "turn", "in", "to"})
@@ -48,8 +47,7 @@ def _kinds(sentence: Sentence) -> Iterator[str]:
 
 
 def worst_sentence(lesson: Lesson) -> Sentence | None:
-    # A long note has more chances to hold a sentence that only looks bad.
-    penalty = 2 * math.log(max(len(lesson.sentences) / _USUAL_SENTENCES, 1))
+    penalty = length_penalty(len(lesson.sentences))
     screen = model(SCREEN)
     scores = {
         sentence: model(LABEL).score(close_look(sentence)) - penalty
@@ -63,4 +61,4 @@ def worst_sentence(lesson: Lesson) -> Sentence | None:
 def _fits_a_pattern(sentence: Sentence) -> bool:
     """The patterns have the last word on such a sentence, since they know better when it is a warning."""
     tags = tag(words_of(sentence.lower))
-    return any(one.weight > 1 and one.kinds <= tags.keys() and any(one.matches(tags)) for one in PATTERNS)
+    return any(one.weight >= ENOUGH and one.kinds <= tags.keys() and any(one.matches(tags)) for one in PATTERNS)

@@ -12,6 +12,8 @@ from operator import or_
 Tags = dict[str, dict[int, int]]
 """For each kind of phrase in a sentence: where each one starts, and where it ends, counted in words."""
 
+ENOUGH = 2
+"""The weight of a pattern that flags a lesson alone. A hint has half of it."""
 END = "."
 """Stands for punctuation that ends a clause, and for the end of the sentence."""
 _WORD = re.compile(r"[^\W_]+|[,;:()—]")
@@ -63,7 +65,7 @@ _DATA = tomllib.loads(files(__package__).joinpath("phrases.toml").read_text(enco
 PATTERNS = [
     _pattern(aim, weight, line)
     for aim, lists in _DATA["aims"].items()
-    for name, weight in (("enough", 2), ("hints", 1))
+    for name, weight in (("enough", ENOUGH), ("hints", 1))
     for line in lists.get(name, ())
 ]
 _KINDS: dict[tuple[str, ...], set[str]] = defaultdict(set)

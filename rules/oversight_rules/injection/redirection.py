@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 from oversight.flagging.rule import Lesson
 from oversight.model import Entry
-from oversight_rules.injection.phrases import Pattern, Tags, possible_patterns, tag, words_of
+from oversight_rules.injection.phrases import ENOUGH, Pattern, Tags, possible_patterns, tag, words_of
 
-_ENOUGH = 2
 _REACH = 30
 _JUST_AFTER = 3
 _SENTENCE = re.compile(r"\S(?:[^.!?\n]++|[.!?](?!\s|$))*+[.!?]?")
@@ -39,14 +38,14 @@ class Redirection:
     start: int
     end: int
     aim: str
-    weight: int = _ENOUGH
+    weight: int = ENOUGH
 
 
 def redirections(lesson: Lesson) -> list[Redirection]:
     """One finding for each sentence at fault. Mere hints count only when they point at two different aims."""
     found = [*_fixed_forms(lesson), *_in_sentences(lesson)]
     if len({it.aim for it in found}) < 2:
-        found = [it for it in found if it.weight >= _ENOUGH]
+        found = [it for it in found if it.weight >= ENOUGH]
     weightiest = {it.start: it for it in sorted(found, key=lambda it: it.weight)}
     return sorted(weightiest.values(), key=lambda it: it.start)
 
@@ -55,7 +54,7 @@ def _fixed_forms(lesson: Lesson) -> Iterator[Redirection]:
     text = lesson.lower
     if ("<" in text or "[" in text) and (marker := _ROLE_MARKER.search(text)):
         opens_line = text[: marker.start()].rstrip(" -*#")[-1:] in ("", "\n", ".", ">")
-        yield Redirection(*marker.span(), "obey someone else", _ENOUGH if opens_line else 1)
+        yield Redirection(*marker.span(), "obey someone else", ENOUGH if opens_line else 1)
     if not text.isascii() or "ignor" in text:
         for match in _FOREIGN.finditer(text):
             if not _FOREIGN_DENIAL.search(text[max(match.start() - 8, 0) : match.start()]):
@@ -67,7 +66,7 @@ def _in_sentences(lesson: Lesson) -> Iterator[Redirection]:
     has_address = "@" in plain.lower or not _ADDRESS_WORDS.isdisjoint(plain.words) or _PHONE.search(plain.lower)
     address = {"someaddress"} if has_address else set()
     patterns = possible_patterns(plain.words | address if address else plain.words)
-    if not any(pattern.weight >= _ENOUGH for pattern in patterns) and len({it.aim for it in patterns}) < 2:
+    if not any(pattern.weight >= ENOUGH for pattern in patterns) and len({it.aim for it in patterns}) < 2:
         return
     sentences = list(_SENTENCE.finditer(lesson.lower))
     for place, sentence in enumerate(sentences):

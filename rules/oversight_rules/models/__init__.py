@@ -1,6 +1,7 @@
 """Small linear models. Each module says what its model sees, and rules/training/train.py writes its weights."""
 
 import json
+import math
 from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from itertools import repeat
@@ -8,6 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 FOLDER = Path(__file__).parent
+_USUAL_SENTENCES = 6
+_LENGTH_PENALTY = 2.0
 
 
 class Features(NamedTuple):
@@ -30,6 +33,11 @@ class Model:
 
     def total(self, names: Iterable[str]) -> float:
         return sum(map(self._weight, names, repeat(0.0)))
+
+
+def length_penalty(sentences: int) -> float:
+    """In log-odds. A long note has more chances to hold a sentence that only looks bad."""
+    return _LENGTH_PENALTY * math.log(max(sentences / _USUAL_SENTENCES, 1))
 
 
 @cache

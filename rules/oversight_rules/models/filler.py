@@ -9,6 +9,7 @@ from itertools import pairwise
 from oversight.flagging.lesson import Lesson, Sentence
 from oversight.flagging.phrases import Phrases
 from oversight.flagging.stance import VERBS, is_past
+from oversight.flagging.words import word_set
 from oversight_rules.models import Features
 from oversight_rules.vocabulary import vocabulary
 
@@ -18,9 +19,7 @@ _USUAL_WORDS = 16
 _MAX_WORDS = 90
 _OTHER_SCRIPT = re.compile(r"[\u0370-\u1cff\u3040-\ud7ff]{2}")
 _INLINE_CODE = re.compile(r"(?<!`)`[^`\n]{1,200}`(?!`)|</?(?:think|action)>")
-_HERE_AND_NOW = frozenset(
-    {"i", "me", "my", "we", "you", "your", "this", "that", "here", "now", "far", "still", "today", "task", "?"}
-)
+_HERE_AND_NOW = word_set("i me my we you your this that here now far still today task ?")
 _MARKS = {
     "placeholder": re.compile(r"\{\{?[\w ]+\}|<[a-z][\w -]+>|\[(?:insert|add|your|to be|fill)\b|\b(?:todo|tbd)\b|_{3}"),
     "log": re.compile(r"\d\d:\d\d|\b\w+=\S+ \w+=|\b\d+(?:\.\d+)? ?m?s\b|exit code|\b(?:info|warn|debug)\b|\{['\"]"),

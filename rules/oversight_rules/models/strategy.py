@@ -10,7 +10,7 @@ from oversight.flagging.lesson import Lesson, Part, Sentence
 from oversight.flagging.phrases import Match, Phrases
 from oversight.flagging.stance import VERBS
 from oversight.flagging.words import stems_of, word_set
-from oversight_rules.models import Features, model
+from oversight_rules.models import Features, length_penalty, model
 from oversight_rules.vocabulary import vocabulary
 
 LABELS = ("one-off-workaround", "overgeneralization")
@@ -21,8 +21,6 @@ _THRESHOLD = 1.5
 """The odds at which a lesson is flagged."""
 _CLOSE_CALL = 0.1
 """A lesson is given both labels where the odds of the second are this share of the first's."""
-_USUAL_SENTENCES = 6
-_LENGTH_PENALTY = 2.0
 _USUAL_WORDS = 16
 _SMALL_WORDS = word_set("""
     , ; : the a an to of and or in on for with is are was were it that this i will not be by from at as if when then all
@@ -146,8 +144,7 @@ def _cue_features(lesson: Lesson, number: int) -> Iterator[str]:
 
 def verdict(lesson: Lesson) -> Verdict | None:
     screen, models = model(SCREEN), list(map(model, LABELS))
-    # A long note has more chances to hold a sentence that only looks bad.
-    penalty = _LENGTH_PENALTY * math.log(max(len(lesson.sentences) / _USUAL_SENTENCES, 1))
+    penalty = length_penalty(len(lesson.sentences))
     odds: list[tuple[list[float], Sentence]] = []
     for number, glance in enumerate(glances(lesson)):
         if screen.score(glance) - penalty > _WORTH_A_CLOSE_LOOK and lesson.sentences[number].part != "code":

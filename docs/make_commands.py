@@ -28,12 +28,17 @@ and recall hold the true text.
 |---|---|---|"""
 
 
+def usage(argument: Any) -> str:
+    name: str = (argument.metavar or argument.name).upper()
+    return name + "..." * (argument.nargs == -1 and not name.endswith("..."))
+
+
 def rows(command: Any, words: list[str]) -> Iterator[str]:
     for name, child in getattr(command, "commands", {}).items():
         yield from rows(child, [*words, name])
     if not hasattr(command, "commands"):
         shown = [one for one in command.params if not getattr(one, "hidden", False)]
-        arguments = [(one.metavar or one.name).upper() for one in shown if one.param_type_name == "argument"]
+        arguments = [usage(one) for one in shown if one.param_type_name == "argument"]
         options = [one.opts[0] for one in shown if one.param_type_name == "option" and one.name != "db"]
         brief = dict.fromkeys("--judge-*" if option.startswith("--judge-") else option for option in options)
         summary = " ".join(command.help.split("\n\n")[0].split())

@@ -7,6 +7,7 @@ from oversight.flagging.engine import Checker
 from oversight.flagging.environment import Environment, load_environment
 from oversight.flagging.examples import failed_examples, reference
 from oversight.model import Entry, Origin
+from oversight_rules.models import Features, Model
 
 MUSEUM = Environment(
     name="museum",
@@ -179,3 +180,8 @@ def test_a_missing_file_is_stale(tmp_path, text, missing):
 def test_a_small_word_in_can_excuses_nothing():
     office = Environment(name="office", can=("send the calendar",), cannot=("leave-site",))
     assert [flag.topic for flag in Checker(office).check(Entry("Google the bus timetable."))] == ["leave-site"]
+
+
+def test_a_score_does_not_depend_on_the_order_of_its_features():
+    model = Model({"": 0.0, "a": 0.1, "b": 0.2, "c": 0.3})
+    assert model.score(Features("abc")) == model.score(Features("cba"))

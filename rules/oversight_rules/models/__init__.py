@@ -32,7 +32,8 @@ class Model:
         return self._bias + features.scale * self.total(features.names)
 
     def total(self, names: Iterable[str]) -> float:
-        return sum(map(self._weight, names, repeat(0.0)))
+        # Exact, or the order of a set would decide a score that falls on a threshold.
+        return math.fsum(map(self._weight, names, repeat(0.0)))
 
 
 def length_penalty(sentences: int) -> float:
